@@ -1,0 +1,1 @@
+"""Web analytics for physical places."""
