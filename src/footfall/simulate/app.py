@@ -25,6 +25,7 @@ _FOCUS = np.array([{"browsing": 0.35, "coffee": 0.15}.get(name, 0.75) for name i
 _DEVICES = pl.Series(["android", "ios"])
 _SCREENS = pl.Series(["home", "search", "map", "offers"])
 _SCREEN_MIX = [[5, 2, 1, 3], [2, 3, 4, 1]]  # before reaching the shop, and once in it
+_STOCK = 5  # products in each shop
 _PRICES = ("budget", "mid-range", "premium")
 # The questions that a device's key answers.
 _APP, _LOGIN, _SYSTEM = range(3)
@@ -46,17 +47,17 @@ def query_table() -> pl.DataFrame:
 
 @cache
 def _catalogue() -> pl.DataFrame:
-    """Each shop stocks five of its category's products."""
+    """What each shop sells, in the order of the sites, and its best seller first."""
     rows = []
     for index in np.flatnonzero(IS_SHOP).tolist():
         site = SITES[index]
         products = PRODUCTS[site.category]
-        for rank in range(5):
+        for rank in range(_STOCK):
             product = products[(index + rank) % len(products)]
             item = f"{site.place}-{product.replace(' ', '-')}"
             price = _PRICES[index % len(_PRICES)]
-            rows.append((item, product, site.category, site.place, price, index, 1 / (rank + 1)))
-    schema = ["item", "product", "category", "shop", "price", "site", "weight"]
+            rows.append((item, product, site.category, site.place, price))
+    schema = ["item", "product", "category", "shop", "price"]
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
@@ -67,7 +68,7 @@ def item_table() -> pl.DataFrame:
         schema=["item", "name", "category", "floor"],
         orient="row",
     )
-    tables = (_catalogue().drop("site", "weight"), shops)
+    tables = (_catalogue(), shops)
     facts = pl.concat(table.unpivot(index="item", variable_name="attribute") for table in tables)
     return facts.sort("item", "attribute")
 
@@ -94,7 +95,7 @@ class App:
         """A visit that searches has a label, true when it asked for something that is sold here."""
         visits, queries = self._world.visits, query_table()
         stops, site, time = self._moments(rng, _SEARCHES_A_STOP)
-        focused = (rng.random(len(visits))[stops.owner]) < _FOCUS[visits.purpose[stops.owner]]
+        focused = rng.random(len(visits))[stops.owner] < _FOCUS[visits.purpose[stops.owner]]
         shopping = focused & chance(rng, 0.85, len(stops))
         sold = shopping & ~chance(rng, _NOT_SOLD_SHARE, len(stops))
         topic = np.where(sold, site, len(SITES) + ~shopping)
@@ -109,17 +110,15 @@ class App:
         return log.sort("time", maintain_order=True), labels.sort("time", maintain_order=True)
 
     def interactions(self, rng: Generator) -> pl.DataFrame:
-        catalogue = _catalogue()
         stops, site, time = self._moments(rng, _CLICKS_A_STOP)
-        shops = np.flatnonzero(IS_SHOP)
-        stock = (shops[:, None] == catalogue["site"].to_numpy()) * catalogue["weight"].to_numpy()
-        item = pick(stock, rng.random(len(stops)), np.searchsorted(shops, site))
+        shelf = pick(1 / np.arange(1, _STOCK + 1), rng.random(len(stops)))
+        item = _STOCK * np.searchsorted(np.flatnonzero(IS_SHOP), site) + shelf
         keys = self._keys[self._world.visits.device[stops.owner]]
         in_shop = (time >= stops.arrive).astype(np.int64)
         columns = {
             "visitor": self._ids(stops),
             "time": instants(time),
-            "item": catalogue["item"].gather(item),
+            "item": _catalogue()["item"].gather(item),
             "device": _DEVICES.gather(pick([6, 4], keyed_draw(keys, _SYSTEM))),
             "screen": _SCREENS.gather(pick(_SCREEN_MIX, rng.random(len(stops)), in_shop)),
         }

@@ -3,9 +3,10 @@
 import json
 import re
 from collections import Counter, defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -39,7 +40,8 @@ class Folder:
         self._save_record()
 
     def write_text(self, name: str, text: str) -> None:
-        self._claim(name).write_bytes(text.encode())
+        with self._create(name) as file:
+            file.write(text.encode())
 
     def append(self, table: str, rows: pl.DataFrame) -> None:
         # Writing only when more rows follow lets a table that fits one part be one file.
@@ -62,20 +64,23 @@ class Folder:
         self._write(table, f"{table}/part-{self._parts[table]:04}")
 
     def _write(self, table: str, stem: str) -> None:
-        rows, path = pl.concat(self._waiting[table]), self._claim(f"{stem}.{self._format}")
-        if self._format == "csv":
-            rows.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%:z")
-        else:
-            rows.write_parquet(path, compression="snappy")
+        rows = pl.concat(self._waiting[table])
+        with self._create(f"{stem}.{self._format}") as file:
+            if self._format == "csv":
+                rows.write_csv(file, datetime_format="%Y-%m-%dT%H:%M:%S%:z")
+            else:
+                rows.write_parquet(file, compression="snappy")
         self._waiting[table].clear()
 
-    def _claim(self, name: str) -> Path:
-        """Record a file before writing it, so that an interrupted run can be replaced too."""
-        self._record["files"].append(name)
-        self._save_record()
+    @contextmanager
+    def _create(self, name: str) -> Iterator[BinaryIO]:
+        """Record a file before filling it, so that an interrupted run can be replaced too."""
         path = self._root / name
         path.parent.mkdir(exist_ok=True)
-        return path
+        with path.open("xb") as file:
+            self._record["files"].append(name)
+            self._save_record()
+            yield file
 
     def _save_record(self) -> None:
         (self._root / MARKER).write_bytes(json.dumps(self._record, indent=2).encode() + b"\n")

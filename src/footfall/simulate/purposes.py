@@ -45,7 +45,7 @@ def purpose_code(name: str) -> int:
 
 def site_weights(categories: dict[str, float]) -> Floats:
     """Share each category's weight among its sites. Larger and lower ones draw more people."""
-    appeal = np.sqrt([site.area for site in SITES]) * 0.75**FLOOR
+    appeal = np.sqrt(column("area")) * 0.75**FLOOR
     appeal[NEW_SITE] = 0  # it inherits the old tenant's trade
     weights, site_category = np.zeros(len(SITES)), column("category")
     for category, weight in categories.items():
@@ -54,8 +54,9 @@ def site_weights(categories: dict[str, float]) -> Floats:
     return weights
 
 
-ANY_SHOP = site_weights(dict.fromkeys(column("category")[IS_SHOP], 1.0))
-LASTING_SHOP = np.where(np.arange(len(SITES)) == OLD_SITE, 0, ANY_SHOP)  # open on every day
+# Weights by floor area: of every unit, and of those that keep one tenant throughout.
+ANY_SHOP = column("area") * IS_SHOP * (np.arange(len(SITES)) != NEW_SITE)
+LASTING_SHOP = ANY_SHOP * (np.arange(len(SITES)) != OLD_SITE)
 # Row 2p holds purpose p's main stops, and row 2p + 1 its extra ones.
 STOP_WEIGHTS = np.array(
     [site_weights(mix) for purpose in PURPOSES.values() for mix in (purpose.main, purpose.extra)]

@@ -44,6 +44,7 @@ def _elapsed() -> Floats:
     across = np.column_stack([DOOR_ACROSS[_FROM], TURN_ACROSS + 2 * TURN_SIDE, DOOR_ACROSS[_TO]])
     seconds = distance(along[:, :-1], across[:, :-1], along[:, 1:], across[:, 1:]) / WALKING_SPEED
     seconds[:, 2] = _CLIMB * _RIDE
+    seconds[:, [0, -1]] += 1  # time to reach a lane that is further out than the usual one
     return np.cumsum(seconds, axis=1)
 
 

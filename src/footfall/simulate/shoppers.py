@@ -19,6 +19,7 @@ _DOOR_SHARES = (0.3, 0.5, 0.2)  # west, main, car park
 _EXTRA_STOPS = np.array([purpose.extra_stops for purpose in PURPOSES.values()])
 _MINUTES = np.array([CATEGORIES[s.category].minutes if s.role == "shop" else 3 for s in SITES])
 _SPREAD = np.where(column("category") == "Cinema", 0.12, np.where(IS_BROWSED, 0.7, 0.4))
+_SERVES_MEALS = np.isin(column("category"), ["Restaurant", "Food court"])
 _LONGEST_OUTING = 6 * HOUR  # so that it fits Sunday's hours
 _SECONDS_A_SPOT = 3 * MINUTE
 # The questions that a circle's taste answers.
@@ -81,7 +82,10 @@ def _choose_sites(
     favourite = _SHOPS + 3 * mix + rng.integers(0, 3, len(outing)) * (rank > 0)
     loyalty = np.where(purpose == purpose_code("coffee"), 0.9, 0.5)
     draws = _habitual(rng, circles.taste[outings.circle[outing]], favourite, loyalty)
-    return outing, trading(pick(STOP_WEIGHTS, draws, mix), outings.day[outing], calendar)
+    site = trading(pick(STOP_WEIGHTS, draws, mix), outings.day[outing], calendar)
+    meals = np.flatnonzero(_SERVES_MEALS[site])
+    second_meals = meals[~firsts(outing[meals])]
+    return np.delete(outing, second_meals), np.delete(site, second_meals)
 
 
 def _put_in_order(rng: Generator, outing: Ints, site: Ints, way_in: Ints) -> tuple[Ints, Ints]:

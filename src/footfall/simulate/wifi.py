@@ -18,7 +18,7 @@ _SCAN_EVERY = 14.0  # metres walked between a device's looks for a better access
 _FADING = 2.0  # metres either way by which the signal misleads it
 _RENEWAL = 8 * MINUTE  # a long association is logged in rows of about this length
 _FLAP = 50.0  # and one that flaps, in rows of about this length
-_LONGEST_FLAPPING = 20 * MINUTE
+_MOST_FLAPS = 24  # beyond which a long spell flaps more slowly
 _LINGERS, _HEARD_TWICE, _DUPLICATED = 0.35, 0.08, 0.005
 
 
@@ -79,8 +79,8 @@ def _renew_and_flap(rng: Generator, spells: _Rows) -> _Rows:
     """Cut spells into rows. Near a border, some go to and fro between two access points."""
     cover, length = coverage(), spells.end - spells.start
     flaps = chance(rng, 0.7 * cover.rivalry[spells.cell] ** 2, len(spells))
-    flaps &= length < _LONGEST_FLAPPING
-    pieces = 1 + (length / np.where(flaps, _FLAP, _RENEWAL)).astype(np.int64)
+    cuts = np.maximum(length / _RENEWAL, flaps * np.minimum(length / _FLAP, _MOST_FLAPS))
+    pieces = 1 + cuts.astype(np.int64)
     spell, rank = expand(pieces)
     rows = spells.take(spell)
     cut = (rank + 0.9 * (rng.random(len(rows)) - 0.5)) * (rank > 0)
