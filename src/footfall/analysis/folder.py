@@ -1,0 +1,45 @@
+"""An analysis folder, opened."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.store.folders import ANALYSIS
+from footfall.wording import quoted
+
+
+class Analysis:
+    """`analysis["visits"]` reads a result table; `manifest` has the options and row counts."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.manifest = ANALYSIS.read_index(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Analysis({str(self.folder)!r})"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def tables(self) -> list[str]:
+        return list(self.manifest["tables"])
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self.tables:
+            raise InputError(f"There is no table {quoted(name)}, only {', '.join(self.tables)}.")
+        path = self.folder / f"{name}.parquet"
+        try:
+            return pl.read_parquet(path, glob=False)
+        except (OSError, pl.exceptions.PolarsError):
+            raise InputError(f"{path} is missing or damaged. Run the analysis again.") from None
+
+    def export(self, out: str | os.PathLike[str], tenant: str | None = None) -> pl.DataFrame:
+        """Write a workbook for each tenant, or for one by id or name. Returns place and file."""
+        from footfall.report.tenants import write_workbooks
+
+        tables = {name: self[name] for name in self.tables if name not in ("visits", "stays")}
+        return write_workbooks(tables, self.manifest, Path(out), tenant)

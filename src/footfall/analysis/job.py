@@ -1,0 +1,113 @@
+"""`analyze`: run all that the tables allow, and write the folder."""
+
+import os
+import tempfile
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from footfall import progress, traffic
+from footfall.analysis.advice import further_tables
+from footfall.analysis.folder import Analysis
+from footfall.groups.parties import coded_parties
+from footfall.groups.sizes import party_sizes
+from footfall.io.folder import read_settings
+from footfall.io.sheet import Source
+from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place
+from footfall.nextplace.model import NextPlace
+from footfall.options import AnalysisOptions
+from footfall.report.page import render
+from footfall.simulate import simulate
+from footfall.store.folders import ANALYSIS
+from footfall.store.key import Hasher, user_hasher
+from footfall.tables import SCHEMAS
+from footfall.visits.activity import Activity
+from footfall.visits.find import build_activity
+from footfall.visits.inputs import Inputs, gather_sources, read_inputs
+
+
+def analyze(
+    source: Source,
+    *,
+    out: str | os.PathLike[str],
+    places: Source | None = None,
+    sensors: Source | None = None,
+    visitors: Source | None = None,
+    counts: Source | None = None,
+    **options: Any,
+) -> Analysis:
+    """Turn a log, or a folder of tables, into result tables, models and a report in `out`."""
+    chosen, folder = AnalysisOptions.of(options, read_settings(source)), Path(out)
+    ANALYSIS.check_destination(folder)
+    hasher = None if chosen.keep_ids else user_hasher(folder)
+    given = {"places": places, "sensors": sensors, "visitors": visitors, "counts": counts}
+    sources = gather_sources(source, given, wanted=None)
+    inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
+    activity = build_activity(inputs, chosen)
+    manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
+    del inputs  # the log's rows are the largest thing in memory, and no longer needed
+    tables = _results(activity)
+    manifest["tables"] = {name: table.height for name, table in tables.items()}
+    with ANALYSIS.writing(folder, manifest) as draft:
+        for done, (name, table) in enumerate(tables.items()):
+            progress.step("Writing tables", done, len(tables))
+            table.write_parquet(draft / f"{name}.parquet", compression_level=1)
+        if activity.routes.height:
+            NextPlace().fit(activity).save(draft / "models" / "next")
+        (draft / "models").mkdir(exist_ok=True)
+        progress.step("Writing the report")
+        (draft / "report.html").write_text(render(activity, tables, manifest), encoding="utf-8")
+    return Analysis(folder)
+
+
+def demo(out: str | os.PathLike[str] = "footfall-demo") -> Analysis:
+    """Simulate six weeks of a mall, and analyse them."""
+    ANALYSIS.check_destination(Path(out))
+    with tempfile.TemporaryDirectory(prefix="footfall-") as mall:
+        simulate(mall, visitors=6000, format="parquet")
+        return analyze(mall, out=out)
+
+
+def _results(activity: Activity) -> dict[str, pl.DataFrame]:
+    tables = {"visits": activity.visits, "stays": activity.stays, **traffic.all_tables(activity)}
+    tables["sensor_coverage"] = activity.venue.coverage
+    parties = coded_parties(activity)
+    tables |= {"parties": activity.decoded(parties), "party_sizes": party_sizes(activity, parties)}
+    try:
+        tables["next_place_accuracy"] = evaluate_next_place(activity)
+    except NoCasesError:
+        progress.note("Next place was not tested: the log has too few moves between places.")
+    return tables
+
+
+def _manifest(
+    inputs: Inputs, activity: Activity, options: AnalysisOptions, hasher: Hasher | None
+) -> dict[str, Any]:
+    first, last = activity.decoded(pl.DataFrame({"time": activity.span}))["time"]
+    is_dated = activity.calendar.is_dated
+    return {
+        "footfall_version": metadata.version("footfall"),
+        "options": {name.rstrip("_"): value for name, value in asdict(options).items()},
+        "rules": asdict(activity.rules),
+        "timezone": inputs.clock.zone,
+        "span": [time.isoformat() if is_dated else time.total_seconds() for time in (first, last)],
+        "visitor_ids": "kept" if hasher is None else "hashed",
+        "key_fingerprint": hasher and hasher.fingerprint,
+        "randomised_share": inputs.randomised_share,
+        "rows": {
+            name: {"read": counts.read, "used": counts.used, "not_used": counts.not_used}
+            for name, counts in activity.row_counts.items()
+        },
+        "advice": further_tables(activity),
+    }
+
+
+def _name(source: Source) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return "Your venue"
+    path = Path(source).resolve()
+    stem = path.name if path.is_dir() else path.name.split(".")[0]
+    return path.parent.name if stem.lower() in SCHEMAS else stem

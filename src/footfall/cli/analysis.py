@@ -1,0 +1,80 @@
+"""analyze, demo, simulate and export."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import footfall
+from footfall.cli.flags import Counts, Places, Sensors, Visitors, with_options
+from footfall.cli.terminal import deliver, printable, say, working
+from footfall.options import AnalysisOptions
+from footfall.wording import counted
+
+commands = typer.Typer()
+Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
+
+
+@commands.command()
+@with_options(AnalysisOptions)
+def analyze(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
+    out: Folder,
+    places: Places = None,
+    sensors: Sensors = None,
+    visitors: Visitors = None,
+    counts: Counts = None,
+    **options: Any,
+) -> None:
+    """Turn a log into visits, parties, a forecast and a report."""
+    tables = {"places": places, "sensors": sensors, "visitors": visitors, "counts": counts}
+    with working():
+        analysis = footfall.analyze(source, out=out, **tables, **options)
+    _tell(analysis)
+
+
+@commands.command()
+def demo(out: Folder = Path("footfall-demo")) -> None:
+    """Simulate a mall and analyse it."""
+    with working():
+        analysis = footfall.demo(out)
+    _tell(analysis)
+
+
+def _tell(analysis: "footfall.Analysis") -> None:
+    for name, rows in analysis.manifest["rows"].items():
+        if rows["not_used"]:
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in rows["not_used"].items())
+            say(f"Used {rows['used']:,} of {rows['read']:,} rows of {name} ({reasons}).")
+    for advice in analysis.manifest["advice"]:
+        say(advice)
+    visits, visitors = analysis["summary"].select("visits", "visitors").row(0)
+    print(
+        printable(
+            f"{counted(visits, 'visit')} by {counted(visitors, 'visitor')}. Report: {analysis.report}"
+        )
+    )
+
+
+@commands.command()
+def simulate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write.")],
+    visitors: Annotated[int, typer.Option(metavar="N", help="Devices in all.")] = 3000,
+    days: Annotated[int, typer.Option(metavar="N", help="Days to simulate.")] = 42,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same files.")] = 0,
+    format: Annotated[str, typer.Option(metavar="csv|parquet", help="The tables' format.")] = "csv",
+) -> None:
+    """Write a made-up mall's tables, with the truth beside them."""
+    from footfall.simulate import simulate
+
+    deliver(lambda: simulate(folder, visitors=visitors, days=days, seed=seed, format=format), None)
+
+
+@commands.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")],
+    out: Folder,
+    tenant: Annotated[str | None, typer.Option(metavar="PLACE", help="One id or name.")] = None,
+) -> None:
+    """Write an xlsx workbook for each tenant."""
+    deliver(lambda: footfall.Analysis(folder).export(out, tenant), None)

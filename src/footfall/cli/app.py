@@ -1,0 +1,49 @@
+"""The `footfall` command, and how its failures end."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import footfall
+from footfall.cli import analysis, groups, nextplace
+from footfall.cli.terminal import say
+from footfall.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(analysis.commands)
+app.add_typer(groups.commands)
+app.add_typer(nextplace.commands, name="next")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"footfall {footfall.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Web analytics for physical places. Start with: footfall demo"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="footfall")
+    except InputError as mistake:
+        say(f"Error: {mistake}")
+        sys.exit(2)
+    except OSError as failure:
+        if "Broken pipe" not in str(failure):  # `head` has seen enough
+            say(f"Error: {failure}")
+        sys.exit(1)

@@ -1,0 +1,122 @@
+"""Progress and notes on stderr, and result tables on stdout."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from footfall.progress import logger
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_QUIET_SECONDS = 2.0  # between progress lines in a log file
+_ROWS_SHOWN = 40
+
+
+def printable(text: str) -> str:
+    """A user's text must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+class _Display(logging.Handler):
+    def __init__(self, show_step: Callable[[str, int | None, int | None], None]) -> None:
+        super().__init__()
+        self._show_step = show_step
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno > logging.DEBUG:
+            say(record.getMessage())
+        else:
+            self._show_step(
+                printable(record.getMessage()), vars(record)["done"], vars(record)["total"]
+            )
+
+
+@contextmanager
+def _live_steps() -> Iterator[_Display]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    columns = (SpinnerColumn(), text, BarColumn(20), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def show(doing: str, done: int | None, total: int | None) -> None:
+            bar.tasks[0].total = total
+            bar.update(task, description=doing, completed=done or 0)
+
+        yield _Display(show)
+
+
+@contextmanager
+def _logged_steps() -> Iterator[_Display]:
+    last_line = time.monotonic()
+
+    def show(doing: str, done: int | None, total: int | None) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _QUIET_SECONDS:
+            last_line = time.monotonic()
+            say(f"{doing} ({done / total:.0%})…" if done and total else f"{doing}…")
+
+    yield _Display(show)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show the library's steps and notes while the block runs."""
+    with _live_steps() if sys.stderr.isatty() else _logged_steps() as display:
+        level = logger.level
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(display)
+        try:
+            yield
+        finally:
+            logger.removeHandler(display)
+            logger.setLevel(level)
+
+
+def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None) -> None:
+    """A result: a file with --out, pretty on a terminal, CSV in a pipe."""
+    with working():
+        from footfall.io import output
+
+        if out is not None:
+            output.check_destination(out)
+        table = make()
+    if out is not None:
+        output.write_table(table, out)
+        say(f"Wrote {out} ({table.height:,} rows).")
+    elif sys.stdout.isatty():
+        _print_table(output.as_plain(table.head(_ROWS_SHOWN)), table.height)
+    else:
+        sys.stdout.flush()
+        output.write_csv(table, sys.stdout.buffer)
+
+
+def _print_table(head: "pl.DataFrame", rows: int) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for name, dtype in head.schema.items():
+        table.add_column(
+            Text(name), justify="right" if dtype.is_numeric() else "left", overflow="fold"
+        )
+    for row in head.rows():
+        cells = ("" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row)
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    Console().print(table)
+    if rows > head.height:
+        say(f"{head.height} of {rows:,} rows. Pipe the command or add --out FILE for all.")

@@ -1,0 +1,219 @@
+"""Pairs that may be close for long enough, found without looking at the others.
+
+Time is cut into windows, each track is summarised in each, and near summaries meet in a grid.
+A probe is the position at a window's start. It is enough when windows are no longer than the
+shortest interval that counts, since every such interval then holds a probe. A cuboid or a sphere
+bounds all of a track's positions in the window.
+"""
+
+import numpy as np
+
+from footfall.groups.pieces import Pieces, point_at
+from footfall.kernels import Floats, Ints, in_threads, joined, kernel, run_edges
+
+PROBE, CUBOID, SPHERE = 0, 1, 2
+_SLACK = 1e-6  # metres, so that rounding never loses a pair
+_OVERSIZED = 8  # summaries in a window that are compared with all, so they do not widen the grid
+
+
+def near_pairs(
+    pieces: Pieces, distance: float, window: int, summary: int, fewest_hits: int
+) -> tuple[Ints, Ints, Ints]:
+    """Each pair of tracks that is near in at least `fewest_hits` windows, and in how many."""
+    tracks = len(pieces.edges) - 1
+    probing = summary == PROBE
+    entries = in_threads(lambda low, high: _entries(pieces, low, high, window, probing), tracks)
+    slot, track, piece = joined(entries)
+    order = np.argsort(slot)
+    slot, track, piece = slot[order], track[order], piece[order]
+    edges = run_edges(slot)
+
+    def meet(low: int, high: int) -> Ints:
+        first, stop = np.searchsorted(edges, [low, high])
+        own = edges[first : stop + 1]
+        return _meetings(pieces, own, slot, track, piece, window, summary, distance + _SLACK)
+
+    meetings = np.concatenate(in_threads(meet, len(slot)))
+    meetings.sort()
+    return _counted(meetings, fewest_hits)
+
+
+@kernel
+def _entries(
+    pieces: Pieces, low: int, high: int, window: int, probing: bool
+) -> tuple[Ints, Ints, Ints]:
+    """For each track and window, the first piece of each unbroken stretch in one area."""
+    slots, tracks, firsts = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
+    for writing in (False, True):
+        count = 0
+        for track in range(low, high):
+            slot, area = -(1 << 62) // window, -2  # the first slot not yet entered
+            for piece in range(pieces.edges[track], pieces.edges[track + 1]):
+                start, end = pieces.start[piece], pieces.end[piece]
+                if end == start:
+                    continue
+                if probing and slot * window < start:
+                    slot = -(-start // window)
+                elif not probing and (area != pieces.area[piece] or slot * window < start):
+                    slot, area = start // window, pieces.area[piece]
+                while slot * window < end:
+                    if writing:
+                        slots[count], tracks[count], firsts[count] = slot, track, piece
+                    count, slot = count + 1, slot + 1
+        if not writing:
+            slots = np.empty(count, np.int64)
+            tracks, firsts = np.empty_like(slots), np.empty_like(slots)
+    return slots, tracks, firsts
+
+
+@kernel
+def _summarise(
+    pieces: Pieces, first: int, stop: int, begins: int, ends: int, sphere: bool, shape: Floats
+) -> None:
+    """Fill `shape` with a centre, half the box's sides, and a radius round that box."""
+    shape[:3], shape[3:6], shape[6] = np.inf, -np.inf, 0.0
+    for measuring_radius in range(2 if sphere else 1):
+        for piece in range(first, stop):
+            start, end = pieces.start[piece], pieces.end[piece]
+            if start >= ends or (end > start and pieces.area[piece] != pieces.area[first]):
+                break
+            if end == start:
+                continue
+            for time in (max(start, begins), min(end, ends)):
+                point, squared = point_at(pieces, piece, time), 0.0
+                for axis in range(3):
+                    if measuring_radius:
+                        squared += (point[axis] - shape[axis]) ** 2
+                    else:
+                        shape[axis] = min(shape[axis], point[axis])
+                        shape[3 + axis] = max(shape[3 + axis], point[axis])
+                shape[6] = max(shape[6], np.sqrt(squared))
+        for axis in range(3):
+            half = 0.0 if measuring_radius else (shape[3 + axis] - shape[axis]) / 2
+            shape[axis], shape[3 + axis] = shape[axis] + half, 0.0 if sphere else half
+
+
+@kernel
+def _are_near(shapes: Floats, one: int, other: int, distance: float) -> bool:
+    squared = 0.0
+    for axis in range(3):
+        apart = abs(shapes[one, axis] - shapes[other, axis])
+        squared += max(0.0, apart - shapes[one, 3 + axis] - shapes[other, 3 + axis]) ** 2
+    return bool(squared <= (distance + shapes[one, 6] + shapes[other, 6]) ** 2)
+
+
+@kernel
+def _meetings(
+    pieces: Pieces,
+    edges: Ints,
+    slot: Ints,
+    track: Ints,
+    piece: Ints,
+    window: int,
+    summary: int,
+    distance: float,
+) -> Ints:
+    """A key for each pair of near summaries in some windows."""
+    widest = 1
+    for at in range(len(edges) - 1):
+        widest = max(widest, edges[at + 1] - edges[at])
+    shapes, areas = np.zeros((widest, 7)), np.empty(widest, np.int64)
+    grid, near = (
+        np.empty((2, 8 * widest), np.int64),
+        np.empty(4 * widest + 4 * _OVERSIZED, np.int64),
+    )
+    reach = np.zeros(widest)
+    keys, count = np.empty(1024, np.int64), 0
+    for at in range(len(edges) - 1):
+        base, size = edges[at], edges[at + 1] - edges[at]
+        begins = slot[base] * window
+        largest, usual = np.zeros(_OVERSIZED + 1), 0.0
+        for one in range(size):
+            first = piece[base + one]
+            areas[one] = pieces.area[first]
+            if summary == PROBE:
+                shapes[one, 0], shapes[one, 1], shapes[one, 2] = point_at(pieces, first, begins)
+                continue
+            stop = pieces.edges[track[base + one] + 1]
+            _summarise(pieces, first, stop, begins, begins + window, summary == SPHERE, shapes[one])
+            reach[one] = max(shapes[one, 3], shapes[one, 4]) + shapes[one, 6]
+            if reach[one] > usual:
+                largest[largest.argmin()] = reach[one]
+                usual = largest.min()
+        mask = 1
+        while mask < 4 * size - 1:
+            mask = 2 * mask + 1
+        grid[0, : mask + 1] = -1
+        oversized = 0
+        for one in range(size):
+            if reach[one] > usual:
+                for other in range(one):
+                    near[oversized + other] = other
+                found = oversized + one
+                first_near = oversized
+            else:
+                found = _in_grid(
+                    shapes, areas, one, distance + 2 * usual, grid, mask, near, oversized
+                )
+                first_near = 0
+            if count + found > len(keys):
+                keys = np.concatenate((keys, np.empty(len(keys) + found, np.int64)))
+            for other in near[first_near:found]:
+                a, b = track[base + one], track[base + other]
+                if (
+                    areas[one] == areas[other]
+                    and a != b
+                    and _are_near(shapes, one, other, distance)
+                ):
+                    keys[count] = min(a, b) << 32 | max(a, b)
+                    count += 1
+            if reach[one] > usual:
+                near[oversized] = one
+                oversized += 1
+    return keys[:count]
+
+
+@kernel
+def _in_grid(
+    shapes: Floats,
+    areas: Ints,
+    one: int,
+    reach: float,
+    grid: Ints,
+    mask: int,
+    near: Ints,
+    found: int,
+) -> int:
+    """Append to `near` the entries in the four cells round this one, then enter it in its own.
+
+    Cells are twice the reach wide. The four have distinct buckets, so no entry comes twice.
+    """
+    heads, chain = grid[0], grid[1]
+    x, y = shapes[one, 0] / (2 * reach), shapes[one, 1] / (2 * reach)
+    west, south = int(np.floor(x - 0.5)), int(np.floor(y - 0.5))
+    for column in (west, west + 1):
+        for row in (south, south + 1):
+            other = heads[_bucket(column, row, areas[one], mask)]
+            while other >= 0:
+                near[found], found, other = other, found + 1, chain[other]
+    own = _bucket(int(np.floor(x)), int(np.floor(y)), areas[one], mask)
+    chain[one], heads[own] = heads[own], one
+    return found
+
+
+@kernel
+def _bucket(column: int, row: int, area: int, mask: int) -> int:
+    mixed = (column >> 1) * 73856093 + (row >> 1) * 19349663 + area * 83492791
+    return (mixed << 2 | (column & 1) << 1 | row & 1) & mask
+
+
+@kernel
+def _counted(keys: Ints, fewest: int) -> tuple[Ints, Ints, Ints]:
+    kept, hits, count, began = np.empty_like(keys), np.empty_like(keys), 0, 0
+    for at in range(1, len(keys) + 1):
+        if at == len(keys) or keys[at] != keys[began]:
+            if at - began >= fewest:
+                kept[count], hits[count] = keys[began], at - began
+                count += 1
+            began = at
+    return kept[:count] >> 32, kept[:count] & 0xFFFFFFFF, hits[:count].copy()

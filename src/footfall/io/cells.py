@@ -1,0 +1,151 @@
+"""The cells of all of a table's files by role, and which file and row each came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.io.columns import Column, ColumnFinder
+from footfall.io.ids import as_text
+from footfall.io.numbers import is_blank
+from footfall.io.sheet import Sheet
+from footfall.io.times import join_parts
+from footfall.tables import RowCounts, Schema
+from footfall.wording import counted, quoted
+
+_TOTALS = r"(?i)^\s*(grand |sub)?(totals?|sum):?\s*$"
+_SPILL = "cells past the header"
+
+
+@dataclass
+class Part:
+    sheet: Sheet  # without its cells
+    columns: dict[str, Column]
+    height: int
+
+
+class Cells:
+    """Raw columns by role. Rows are only marked as unused, so row numbers hold to the end."""
+
+    def __init__(
+        self,
+        sheets: Iterable[Sheet],
+        schemas: Sequence[Schema],
+        finder: ColumnFinder,
+        skip_bad_rows: bool,
+    ) -> None:
+        self.parts: list[Part] = []
+        self.schema = schemas[0]
+        self._skip_bad_rows = skip_bad_rows
+        frames, unused = [], []
+        for sheet in sheets:
+            self.schema, columns = finder.match(sheet.origin, sheet.headers, schemas)
+            schemas = [self.schema]
+            frames.append(_by_role(sheet, columns, self.schema))
+            unused.append(_no_part_of_the_table(sheet))
+            bare = replace(sheet, cells=pl.DataFrame(), irrelevant=None)
+            self.parts.append(Part(bare, columns, sheet.cells.height))
+        self.frame = _stacked(frames)
+        self.counts = RowCounts(read=self.frame.height)
+        self.in_use = np.ones(self.frame.height, bool)
+        self._starts = np.cumsum([0] + [part.height for part in self.parts])
+        for start, reasons in zip(self._starts, unused, strict=False):
+            for reason, rows in reasons.items():
+                self.in_use[start + rows] = False
+                self.counts.drop(reason, len(rows))
+        if not self.in_use.all():
+            self.frame = self.frame.select(pl.when(pl.Series(self.in_use)).then(pl.all()))
+        if _SPILL in self.frame.columns:
+            self.refuse(
+                ~is_blank(self.frame[_SPILL]),
+                _SPILL,
+                "lies past the last column. Put quotes round cells that contain the separator",
+            )
+            self.frame = self.frame.drop(_SPILL)
+
+    def drop(self, rows: pl.Series, reason: str) -> None:
+        if rows.any():
+            newly = rows.fill_null(False).to_numpy() & self.in_use
+            self.in_use &= ~newly
+            self.counts.drop(reason, newly.sum())
+
+    def refuse(self, rows: pl.Series, role: str, problem: str) -> None:
+        """Stop at the first of these rows, or count them all if bad rows are to be skipped."""
+        if self._skip_bad_rows:
+            self.drop(rows, _SPILL if role == _SPILL else f"unreadable {role}")
+        elif rows.any() and len(bad := np.flatnonzero(rows.fill_null(False) & self.in_use)):
+            others = f" ({counted(len(bad), 'row')} like it)" if len(bad) > 1 else ""
+            self.fail(bad[0], role, f"{problem}, or add --skip-bad-rows{others}")
+
+    def fail(self, row: int, role: str, problem: str) -> NoReturn:
+        index = int(np.searchsorted(self._starts, row, side="right")) - 1
+        part = self.parts[index]
+        where = part.sheet.where(int(row - self._starts[index]))
+        if role in part.columns:
+            where += f", column {quoted(part.columns[role].header)}"
+        raise InputError(f"{where}: {quoted(self.frame[role][int(row)])} {problem}.")
+
+    def per_row(self, values: Sequence[float | bool]) -> pl.Series:
+        """One value for each file, spread over its rows."""
+        return pl.Series(np.repeat(values, [part.height for part in self.parts]))
+
+
+def _by_role(sheet: Sheet, columns: dict[str, Column], schema: Schema) -> pl.DataFrame:
+    cells = sheet.cells.get_columns()
+    named = {}
+    for role, column in columns.items():
+        parts = [cells[index] for index in column.indices]
+        named[role] = join_parts(parts) if len(parts) > 1 else parts[0]
+        if named[role].dtype.is_nested() or named[role].dtype in (pl.Categorical, pl.Enum):
+            named[role] = as_text(named[role])
+    if schema.keeps_other_columns:
+        taken = {index for column in columns.values() for index in column.indices}
+        for index, header in enumerate(sheet.headers):
+            if index not in taken and header.strip():
+                named.setdefault(header.strip(), cells[index])
+    if sheet.separator is not None and cells[-1].count():
+        named[_SPILL] = cells[-1]
+    return pl.DataFrame(named)
+
+
+def _no_part_of_the_table(sheet: Sheet) -> dict[str, np.ndarray]:
+    """Rows by reason: empty ones, a header written again, a totals row, a plan's streets."""
+    if sheet.irrelevant is not None:
+        reasons = sheet.irrelevant.drop_nulls().unique().sort()
+        return {why: (sheet.irrelevant == why).arg_true().to_numpy() for why in reasons}
+    first = sheet.cells.to_series(0)
+    if first.dtype != pl.String:
+        return {}
+    # Such rows have a short first cell or the header's, so only those are looked at closely.
+    header = sheet.headers[0]
+    suspects = first.is_null() | (first == header) | first.str.contains(r"^\s*(```)?$")
+    rows = suspects.arg_true()
+    cells = sheet.cells[rows].select(pl.col(pl.String).str.strip_chars(" \t\r`").fill_null(""))
+    empty = cells.select(pl.all_horizontal(pl.all() == "")).to_series()
+    again = [pl.nth(n) == name.strip() for n, name in enumerate(sheet.headers[: cells.width])]
+    repeated = cells.select(pl.all_horizontal(again)).to_series() & ~empty
+    tail = max(0, len(first) - 20)
+    totals = first.slice(tail).str.contains(_TOTALS).arg_true() + tail
+    last = first.slice(tail).str.contains(r"\S").arg_true().tail(1) + tail
+    return {
+        "empty row": rows.filter(empty).to_numpy(),
+        "header repeated": rows.filter(repeated).to_numpy(),
+        "totals row": np.intersect1d(totals, last),
+    }
+
+
+def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame. A column that has several types among the files is read as text."""
+    frames = [frame for frame in frames if frame.height] or frames
+    dtypes: dict[str, set[pl.DataType]] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            dtypes.setdefault(name, set()).add(dtype)
+    frames = [
+        frame.with_columns(as_text(column) for column in frame if len(dtypes[column.name]) > 1)
+        for frame in frames
+    ]
+    return pl.concat(frames, how="diagonal") if frames else pl.DataFrame()

@@ -1,0 +1,65 @@
+"""CSV and TSV."""
+
+import csv
+import re
+
+import charset_normalizer
+import clevercsv
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.io.sheet import HeaderFinder, Sheet
+from footfall.tables import MAX_COLUMNS, MAX_HEADER_ROW
+
+_HEAD_BYTES = 1 << 16
+_SEPARATORS = [",", ";", "\t", "|"]
+
+
+def as_utf8(data: bytes, origin: str) -> bytes:
+    """Text in any encoding as UTF-8 with plain line ends."""
+    if not data.isascii() or b"\0" in data[:4]:
+        match = charset_normalizer.from_bytes(data).best()
+        if match is None:
+            raise InputError(f"{origin} is not text. Save it as CSV in UTF-8, Parquet or xlsx.")
+        data = str(match).lstrip("\ufeff").encode()
+    return data if b"\n" in data[:_HEAD_BYTES] else data.replace(b"\r", b"\n")
+
+
+def read_delimited(data: bytes, origin: str, find_header: HeaderFinder) -> Sheet:
+    data = as_utf8(data, origin)
+    lines = data[:_HEAD_BYTES].decode(errors="replace").replace("\0", "").split("\n")
+    sample = "\n".join(line for line in lines[: 2 * MAX_HEADER_ROW] if line.strip())
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
+    separator = (dialect and dialect.delimiter) or ","
+    rows = [
+        next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True), [])
+        for line in lines[:MAX_HEADER_ROW]
+    ]
+    header = find_header(rows)
+    headers = rows[header]
+    if len(headers) > MAX_COLUMNS:
+        raise InputError(f"{origin} has over {MAX_COLUMNS:,} columns. Export only those needed.")
+    try:
+        # One column more than the header has, to catch rows that spill over.
+        cells = pl.read_csv(
+            data,
+            has_header=False,
+            separator=separator,
+            skip_lines=header,
+            schema={f"column_{index}": pl.String for index in range(len(headers) + 1)},
+            missing_columns="insert",
+            truncate_ragged_lines=True,
+        ).slice(1)
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"{origin}, row {_badly_quoted_line(data, separator)}: a quotation mark is out of "
+            'place. Put the whole cell in quotes and double those inside it, as in "5"" nails".'
+        ) from None
+    return Sheet(origin, headers, cells, first_row=header + 2, separator=separator)
+
+
+def _badly_quoted_line(data: bytes, separator: str) -> int:
+    mark = re.escape(separator).encode()
+    well_quoted = rb'(?<![^%s\n])"(?:[^"]|"")*+"(?![^%s\r\n])' % (mark, mark)
+    stray = (found for found in re.finditer(well_quoted + b'|"', data) if found[0] == b'"')
+    return data.count(b"\n", 0, next((found.start() for found in stray), 0)) + 1

@@ -1,0 +1,156 @@
+"""From a file, a folder or a frame to sheets of cells."""
+
+import gzip
+import io
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import fastexcel
+import polars as pl
+
+from footfall import progress
+from footfall.errors import InputError
+from footfall.io.columns import MissingColumnsError
+from footfall.io.delimited import as_utf8, read_delimited
+from footfall.io.sheet import HeaderFinder, Sheet, Source
+from footfall.tables import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_HEADER_ROW
+
+_FORMATS = {
+    "delimited": (".csv", ".tsv", ".tab", ".txt"),
+    "parquet": (".parquet", ".pq"),
+    "workbook": (".xlsx", ".xlsm", ".xls", ".ods"),
+    "json": (".jsonl", ".ndjson", ".json", ".geojson"),
+}
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    zlib.error,
+    zipfile.BadZipFile,
+    fastexcel.FastExcelError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
+
+def format_of(path: Path) -> str | None:
+    name = path.name.lower().removesuffix(".gz")
+    return next((kind for kind, endings in _FORMATS.items() if name.endswith(endings)), None)
+
+
+def is_table_file(path: Path) -> bool:
+    """Whether a file found in a folder is data, and not a note, a lock file or a hidden one."""
+    aside = path.name.lower().startswith((".", "~$", "_", "readme", "license", "licence"))
+    return path.is_file() and format_of(path) is not None and not aside
+
+
+def files_of(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    if not path.is_dir():
+        return [path]
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if is_table_file(file)
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    )
+    if not files:
+        raise InputError(f"{path} holds no CSV, TSV, Parquet, xlsx or JSON Lines file.")
+    return files
+
+
+def read_sheets(source: Source | Sequence[Path], find_header: HeaderFinder) -> Iterator[Sheet]:
+    if isinstance(source, str | os.PathLike):
+        source = [Path(source)]
+    if not isinstance(source, list | tuple):
+        yield Sheet.of("the frame", _as_polars(source))
+        return
+    files = [file for path in source for file in files_of(Path(path))]
+    for done, file in enumerate(files):
+        progress.step(f"Reading {file.name}", done, len(files))
+        try:
+            yield from _read_file(file, find_header)
+        except MissingColumnsError as missing:
+            raise InputError(f"{file}: {missing}") from None
+        except _DAMAGE as problem:
+            cause = (str(problem) or "no cause given").splitlines()[0][:200]
+            raise InputError(
+                f"{file} is damaged, or not what its name says ({cause}). Export it again."
+            ) from None
+        except OSError as problem:
+            raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
+
+
+def _as_polars(frame: Any) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(frame, pandas.DataFrame):
+        raise InputError(f"Give a path, or a Polars or pandas frame, not {type(frame).__name__}.")
+    named_index = [name for name in frame.index.names if name and name not in frame.columns]
+    frame = frame.reset_index(named_index) if named_index else frame
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    return pl.from_pandas(frame.astype(mixed).rename(columns=str))
+
+
+def _read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
+    origin, kind = str(file), format_of(file)
+    data = _read_bytes(file)
+    if not data or data.isspace():
+        return
+    if kind == "parquet":
+        yield Sheet.of(origin, pl.read_parquet(data))
+    elif kind == "workbook":
+        yield from _read_workbook(data, origin, find_header)
+    elif kind == "json":
+        from footfall.io.json_tables import read_json  # brings in the geometry library
+
+        yield read_json(as_utf8(data, origin), origin)
+    else:
+        yield read_delimited(data, origin, find_header)
+
+
+def _read_bytes(file: Path) -> bytes:
+    if file.suffix.lower() != ".gz":
+        return file.read_bytes()
+    unpacked, packed_size = io.BytesIO(), file.stat().st_size
+    with gzip.open(file) as stream:
+        while block := stream.read(1 << 24):
+            unpacked.write(block)
+            _check_expansion(str(file), packed_size, unpacked.tell())
+    return unpacked.getvalue()
+
+
+def _check_expansion(origin: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{origin} unpacks to over {MAX_EXPANSION} times its size, which no log does. "
+            "If you trust it, unpack it or save it as CSV first."
+        )
+
+
+def _read_workbook(data: bytes, origin: str, find_header: HeaderFinder) -> list[Sheet]:
+    """Every sheet that has the table's columns."""
+    if data.startswith(b"PK"):
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        _check_expansion(origin, len(data), sum(member.file_size for member in members))
+    workbook = fastexcel.read_excel(data)
+    sheets, misses = [], []
+    for name in workbook.sheet_names:
+        cells = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        rows = cells.head(MAX_HEADER_ROW).fill_null("").rows()
+        try:
+            header = find_header(rows)
+        except MissingColumnsError as missing:
+            misses.append((cells.height, missing))
+            continue
+        place = f"{origin}, sheet {name}"
+        sheets.append(Sheet(place, list(rows[header]), cells.slice(header + 1), header + 2))
+    if misses and not sheets:
+        raise max(misses, key=lambda miss: miss[0])[1]
+    return sheets

@@ -1,0 +1,67 @@
+"""Which file of an input folder is which table, and the options beside them."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from footfall import progress
+from footfall.errors import InputError
+from footfall.io.delimited import as_utf8
+from footfall.io.files import is_table_file
+from footfall.io.sheet import Source
+from footfall.tables import LOGS, SCHEMAS
+from footfall.wording import listed
+
+LOG = "log"  # presence or positions: its columns will tell
+SETTINGS = "footfall.toml"
+
+
+def as_folder(source: Source) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_dir() else None
+
+
+def find_tables(source: Source) -> dict[str, Any]:
+    """The source of each table. Files named after no table are the log, if none is named so."""
+    folder = as_folder(source)
+    if folder is None:
+        return {LOG: source}
+    tables: dict[str, list[Path]] = {}
+    loose, subfolders = [], []
+    for entry in sorted(folder.iterdir()):
+        name = re.split(r"[^a-z]", entry.name.lower())[0]
+        if name in SCHEMAS and (entry.is_dir() or is_table_file(entry)):
+            tables.setdefault(name, []).append(entry)
+        elif is_table_file(entry):
+            is_plan = ".geojson" in entry.name.lower()
+            (tables.setdefault("places", []) if is_plan else loose).append(entry)
+        elif entry.is_dir() and re.search(r"\d", entry.name) and not _is_analysis(entry):
+            subfolders.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
+    if any(log in tables for log in LOGS):
+        if loose:
+            names = listed((file.name for file in loose), most=5)
+            progress.note(f"Not read, since no table has such a name: {names}.")
+        return tables
+    if not loose and not subfolders:
+        raise InputError(
+            f"{folder} holds no log. Put a presence or positions table in it, "
+            "such as presence.csv, or give the log's own path."
+        )
+    return {LOG: loose + subfolders, **tables}
+
+
+def _is_analysis(folder: Path) -> bool:
+    return folder.name.startswith(".") or (folder / "manifest.json").exists()
+
+
+def read_settings(source: Source) -> dict[str, Any]:
+    folder = as_folder(source)
+    if folder is None or not (path := folder / SETTINGS).is_file():
+        return {}
+    try:
+        return tomllib.loads(as_utf8(path.read_bytes(), str(path)).decode())
+    except (tomllib.TOMLDecodeError, RecursionError) as problem:
+        raise InputError(
+            f'{path} is not valid TOML: {problem}. Write lines like timezone = "Asia/Seoul".'
+        ) from None

@@ -1,0 +1,100 @@
+"""Ids are text. This cleans them, and makes the spellings of one MAC address one visitor."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+_MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-9a-f]{4})$"
+# A spreadsheet shows long numbers so, and saves them with their last digits lost.
+ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
+_NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "000000000000", "ffffffffffff"]
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Whole floats lose their point: pandas turns a column of ids with a gap into floats."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        return pl.Series(cells.name, [None if c is None else str(c) for c in cells], pl.String)
+    return cells.cast(pl.String)
+
+
+def clean_text(text: pl.Series) -> pl.Series:
+    cleaned = (
+        text.str.replace_all(r"\x1b\[[\d;]*m|[\x00\ufeff]", "")
+        .str.replace_all("\u00a0", " ")
+        .str.strip_chars()
+        .str.replace(r'^"([^"]*)"$', "$1")
+        .str.normalize("NFC")
+    )
+    return cleaned.set(cleaned == "", None)
+
+
+def canonical(ids: pl.Series) -> pl.Series:
+    """One spelling for each MAC address, and other ids as they are.
+
+    >>> canonical(pl.Series(["AA-BB-CC-00-11-22", "aabb.cc00.1122", "Ab-7"])).to_list()
+    ['aabbcc001122', 'aabbcc001122', 'Ab-7']
+    """
+    bare = ids.str.replace_many([":", "-", ".", " "], [""]).str.to_lowercase()
+    return bare.zip_with(ids.str.contains(_MAC).fill_null(False), ids)
+
+
+def encode(text: pl.Series, rename: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """An Enum in sorted order, with `rename` applied once to each distinct value."""
+    coded = text.cast(pl.Categorical(pl.Categories.random()))
+    distinct = coded.unique().drop_nulls()
+    names = rename(distinct.cast(pl.String))
+    dtype = pl.Enum(names.drop_nulls().unique().sort())
+    old, new = distinct.to_physical(), names.cast(dtype).to_physical()
+    lookup = pl.repeat(None, len(old) and old.sort()[-1] + 1, dtype=new.dtype, eager=True)
+    return lookup.scatter(old, new).gather(coded.to_physical()).cat.to(dtype).alias(text.name)
+
+
+def categories(ids: pl.Series) -> pl.Series:
+    assert isinstance(ids.dtype, pl.Enum)
+    return ids.dtype.categories
+
+
+def codes_among(encoded: pl.Series, ids: pl.Series) -> pl.Series:
+    """Each value's position among `ids`, or null if it is not there."""
+    own = categories(encoded)
+    if own.equals(ids):
+        return encoded.to_physical().cast(pl.Int64)
+    lookup = own.cast(pl.Enum(ids), strict=False).to_physical().cast(pl.Int64)
+    return lookup.gather(encoded.to_physical()).alias(encoded.name)
+
+
+class VisitorNames:
+    """Names each visitor alike in every table: by a keyed hash, or by one of the user's ids."""
+
+    def __init__(self, hasher: Callable[[pl.Series], pl.Series] | None = None) -> None:
+        self._hasher = hasher
+        self._spellings = pl.DataFrame(schema={"key": pl.String, "name": pl.String})
+        self.randomised_share: float | None = None
+
+    def __call__(self, ids: pl.Series) -> pl.Series:
+        ids = clean_text(ids)
+        keys = canonical(ids)
+        keys = keys.set(keys.str.to_lowercase().is_in(_NO_VISITOR), None)
+        if self.randomised_share is None:
+            self.randomised_share = _randomised_share(ids, keys)
+        if self._hasher is not None:
+            return self._hasher(keys)
+        seen = pl.DataFrame({"key": keys, "name": ids})
+        new = seen.drop_nulls().join(self._spellings, on="key", how="anti")
+        self._spellings = pl.concat([self._spellings, new.group_by("key").min()])
+        named = seen.drop("name").join(self._spellings, "key", how="left", maintain_order="left")
+        return named["name"]
+
+
+def _randomised_share(ids: pl.Series, keys: pl.Series) -> float | None:
+    """The share of addresses that are locally administered, if the ids are MAC addresses."""
+    addresses = keys.filter(ids.str.contains(_MAC)).drop_nulls().unique()
+    second_digit = addresses.str.slice(1, 1)
+    # Twelve digits of a hash or an account number have the multicast bit set half the time.
+    multicast = second_digit.is_in(list("13579bdf")).sum()
+    is_number = not ids.str.contains(r"\D").any()
+    if is_number or 2 * len(addresses) <= keys.n_unique() or 4 * multicast > len(addresses):
+        return None
+    return second_digit.is_in(list("26ae")).sum() / len(addresses)

@@ -1,0 +1,54 @@
+"""Result tables as CSV, Parquet or JSON."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.wording import listed
+
+_ENDINGS = (".csv", ".parquet", ".json")
+# A spreadsheet runs these as formulas. Ids such as -7 or @shop call nothing, and stay as they are.
+_FORMULA = r"^([\s]*(=|[-+@][^(|!]*[(|!]))"
+
+
+def check_destination(path: Path) -> None:
+    """Refuse before the work is done, not after."""
+    if path.suffix.lower() not in _ENDINGS:
+        raise InputError(f"--out {path}: end the name in {listed(_ENDINGS, 'or')}.")
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"--out {path}: give a file's name in a folder that exists.")
+
+
+def as_plain(table: pl.DataFrame) -> pl.DataFrame:
+    """Times as ISO 8601 text, and lengths of time as seconds."""
+    columns = [pl.col(pl.Duration).dt.total_microseconds() / 1e6]
+    for name, dtype in table.schema.items():
+        if isinstance(dtype, pl.Datetime):
+            layout = "%Y-%m-%dT%H:%M:%S%.f" + "%:z" * (dtype.time_zone is not None)
+            columns.append(pl.col(name).dt.to_string(layout))
+    return table.with_columns(columns)
+
+
+def write_csv(table: pl.DataFrame, stream: IO[Any]) -> None:
+    as_plain(table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))).write_csv(stream)
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    """Write whole or not at all, and for the owner alone: results name visitors."""
+    check_destination(path)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(handle, "wb") as stream:
+            if path.suffix.lower() == ".parquet":
+                table.write_parquet(stream)
+            elif path.suffix.lower() == ".json":
+                as_plain(table).write_json(stream)
+            else:
+                write_csv(table, stream)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

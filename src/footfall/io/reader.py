@@ -1,0 +1,147 @@
+"""The one reader: any source to a checked table with our column names."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from footfall import progress
+from footfall.errors import InputError
+from footfall.io import values
+from footfall.io.cells import Cells
+from footfall.io.clock import Clock, place_wall_times
+from footfall.io.columns import ColumnFinder
+from footfall.io.files import read_sheets
+from footfall.io.ids import VisitorNames
+from footfall.io.sheet import Source
+from footfall.options import ReadOptions
+from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, MAX_SPAN_YEARS, SECOND, RowCounts, Schema
+from footfall.wording import listed
+
+_STRAY_SHARE = 0.001
+_YEAR = 366 * DAY
+
+
+@dataclass
+class Table:
+    """Rows under our column names. Ids are Enums in sorted order; times are microseconds."""
+
+    name: str
+    origin: str
+    rows: pl.DataFrame
+    counts: RowCounts
+    elapsed: bool = False
+    zone: str | None = None
+    cells: Cells | None = field(default=None, repr=False)  # until the times are settled
+
+    @property
+    def has_instants(self) -> bool:
+        """Whether any time is absolute, so that local hours need the venue's zone."""
+        return "time" in self.rows.columns and not (self.elapsed or self.rows["time_is_wall"].all())
+
+    @property
+    def has_wall_times(self) -> bool:
+        return "time" in self.rows.columns and self.rows["time_is_wall"].any()
+
+
+class Reader:
+    """Reads the tables of one job, so that they share options and name visitors alike.
+
+    Reading has two steps, since the zone may come from the coordinates in any of the tables:
+    `read` each one, then `settle` each one on the venue's clock.
+    """
+
+    def __init__(
+        self, options: ReadOptions, hasher: Callable[[pl.Series], pl.Series] | None = None
+    ) -> None:
+        self.options = options
+        self.finder = ColumnFinder(options.column or {})
+        self.visitor_names = VisitorNames(hasher)
+
+    def read(self, source: Source | Sequence[Path], *schemas: Schema) -> Table:
+        """Read a source as the first of the schemas that its columns satisfy."""
+        sheets = read_sheets(source, lambda rows: self.finder.header_row(rows, schemas))
+        cells = Cells(sheets, schemas, self.finder, self.options.skip_bad_rows)
+        if not cells.parts:
+            paths = source if isinstance(source, list) else [source]
+            raise InputError(f"{listed(map(str, paths))} is empty. Give a table with a header row.")
+        progress.step(f"Checking {cells.schema.name}")
+        parsed = values.parse(cells, self.options, self.visitor_names)
+        origin = listed((part.sheet.origin for part in cells.parts), most=1)
+        name = cells.schema.name
+        return Table(name, origin, parsed.rows, cells.counts, parsed.elapsed, parsed.zone, cells)
+
+    def settle(self, table: Table, clock: Clock) -> None:
+        """Place times on the clock, drop unused rows and duplicates, and sort a log."""
+        cells, rows = table.cells, table.rows
+        if cells is None:
+            return
+        if "time" in rows.columns:
+            if table.elapsed != clock.elapsed and rows.height:
+                kinds = ("dates", "plain seconds")
+                raise InputError(
+                    f"{table.origin} has {kinds[table.elapsed]} for times, but the log has "
+                    f"{kinds[clock.elapsed]}. Write the times of both alike."
+                )
+            rows = _with_ends(place_wall_times(rows, clock), cells)
+            rows = rows.drop("time_is_wall", "end_is_wall", strict=False)
+        if table.name in LOGS:
+            _drop_stray_times(rows["time"], cells)
+        if not cells.in_use.all():
+            rows = rows.filter(cells.in_use)
+        table.cells = None
+        del cells
+        if table.name in LOGS:
+            progress.step(f"Sorting {table.name}")
+            distinct = _sorted_distinct(rows)
+        else:
+            distinct = rows.unique(maintain_order=True)
+        table.counts.drop("duplicate", rows.height - distinct.height)
+        table.rows = distinct
+
+
+def _with_ends(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
+    longest = MAX_ROW_DAYS * DAY
+    too_long = f"makes the row last over {MAX_ROW_DAYS} days. Mend it"
+    if "end" in rows.columns:
+        length = rows["end"] - rows["time"]
+        cells.refuse(length < 0, "end", "is before the row's start. Mend it")
+        cells.refuse(length > longest, "end", too_long)
+    if "dwell" in rows.columns:
+        length = rows["dwell"] * SECOND
+        cells.refuse(length > longest, "dwell", too_long)
+        end = pl.col("time") + length.round().cast(pl.Int64, strict=False)
+        rows = rows.with_columns(end=pl.coalesce("end", end) if "end" in rows.columns else end)
+    return rows.drop("dwell", strict=False)
+
+
+def _drop_stray_times(times: pl.Series, cells: Cells) -> None:
+    """A sensor that restarts with its clock unset must not stretch the log over decades."""
+    low, high = times.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
+    if low is None or high - low <= _YEAR:
+        return
+    first = times.quantile(_STRAY_SHARE, "higher") or 0
+    last = times.quantile(1 - _STRAY_SHARE, "lower") or 0
+    if len(times) * _STRAY_SHARE >= 0.01 and first <= last:
+        days = (times // DAY).drop_nulls().unique().sort()
+        era = (days.diff() * DAY > _YEAR).fill_null(False).cum_sum()
+        core = era.filter(days.is_between(first // DAY, last // DAY)).unique()
+        kept = days.filter(era.is_in(core.implode()))
+        low, high = kept[0] * DAY, (kept[-1] + 1) * DAY - 1
+        cells.drop(~times.is_between(low, high), "time over a year from all others")
+    if high - low > MAX_SPAN_YEARS * _YEAR:
+        middle = times.quantile(0.5) or 0
+        row = (times.set(~times.is_between(low, high), None) - middle).abs().arg_max() or 0
+        cells.fail(row, "time", f"makes the log span over {MAX_SPAN_YEARS} years. Remove such rows")
+
+
+def _sorted_distinct(rows: pl.DataFrame) -> pl.DataFrame:
+    """By visitor and time, the longer row first, so that no result depends on the file's order."""
+    first = [name for name in ("visitor", "time", "end") if name in rows.columns]
+    keys = first + [name for name in rows.columns if name not in first]
+    rows = rows.sort(
+        [pl.col(key).to_physical() for key in keys], descending=[k == "end" for k in keys]
+    )
+    differs = pl.all().to_physical().ne_missing(pl.all().to_physical().shift())
+    return rows.filter(pl.any_horizontal(differs))

@@ -1,0 +1,186 @@
+"""Times as people write them, as microseconds on a clock that is not yet tied to a zone."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+from dateutil import parser
+
+from footfall.io.numbers import AmbiguousError, parse_numbers, tidy
+from footfall.options import ReadOptions
+from footfall.tables import DAY, SECOND
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LATEST = 230 * 365 * DAY  # the year 2199; numbers past it are codes or compact dates
+_FIRST_EPOCH_SECOND = 1e8  # 1973: smaller numbers count from the start of a recording
+_UNITS = {"s": SECOND, "ms": 1e3, "us": 1, "ns": 1e-3, "days": DAY}
+_SERIAL_EPOCH = 25569  # 1970-01-01 in a spreadsheet's days
+_SERIAL_YEARS = (32874, 58440)  # 1990 to 2060
+_MOST_FAILED_DATES = 1_000
+_LONGEST_DATE = 80
+
+_NUMBER = r"^[-+−]?[\d.,' ]+([eE][-+]?\d+)?$"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d(?::?\d\d)?)?")
+_DAY_AND_MONTH = r"^(?:\p{L}+,? )?(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?\d{2,4}\b"
+_AROUND_THE_CLOCK = (
+    r"(?i)^(?<date>.*?)(?:[T\s,:_]+(?<hour>\d{1,2}):(?<minute>[0-5]\d)"
+    r"(?::(?<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?\s*(?:(?<half>[ap])\.?m\.?)?(?<rest>(?:[^:\d].*)?))?$"
+)
+TIME_OF_DAY = r"(?i)^\s*(1899-12-3[01] )?\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?\s*$"
+
+
+@dataclass
+class Times:
+    micros: pl.Series
+    is_wall: pl.Series  # written with no offset, so on the venue's own clock
+    elapsed: bool = False  # plain seconds from the start of a recording
+    zone: str | None = None  # the zone that a typed column came with
+
+
+def _all(micros: pl.Series, is_wall: bool, elapsed: bool = False, zone: str | None = None) -> Times:
+    return Times(micros, pl.repeat(is_wall, len(micros), eager=True), elapsed, zone)
+
+
+def parse_times(cells: pl.Series, options: ReadOptions) -> Times:
+    dtype = cells.dtype
+    if isinstance(dtype, pl.Duration):
+        return _all(cells.dt.total_microseconds(), is_wall=False, elapsed=True)
+    if isinstance(dtype, pl.Datetime | pl.Date):
+        zone = getattr(dtype, "time_zone", None)
+        times = _all(cells.dt.epoch("us"), is_wall=zone is None, zone=zone)
+    elif dtype.is_numeric() or _looks_numeric(cells := cells.cast(pl.String)):
+        times = _from_numbers(parse_numbers(cells, decimal=options.decimal), options.time_unit)
+    else:
+        times = _from_text(cells, options)
+    if not times.elapsed:
+        times.micros = times.micros.set(~times.micros.is_between(-_LATEST, _LATEST), None)
+    return times
+
+
+def join_parts(parts: list[pl.Series]) -> pl.Series:
+    """One text from a date and an hour, or from a year, a month, a day and perhaps an hour."""
+    texts = [tidy(part.cast(pl.String)) for part in parts]
+    if len(texts) > 2:
+        texts = [texts[0] + "-" + texts[1] + "-" + texts[2], *texts[3:]]
+    if len(texts) == 1:
+        return texts[0]
+    # A spreadsheet gives a date a midnight, and a time of day a date in 1899.
+    day = texts[0].str.replace(r"[ T]00:00:00(\.0+)?$", "")
+    clock = texts[1].str.replace(r"^1899-12-3[01][ T]", "")
+    for part in texts[2:]:
+        clock = clock + ":" + part.str.zfill(2)
+    return day + " " + clock.str.replace(r"^(\d{1,2})$", "$1:00")
+
+
+def _looks_numeric(cells: pl.Series) -> bool:
+    sample = tidy(cells.drop_nulls().head(200))
+    numbers = sample.str.contains(_NUMBER) & ~sample.str.contains(r"[. ]\d{1,2}[. ]")
+    return 2 * numbers.sum() > sample.str.contains(r"\d").sum()
+
+
+def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
+    if unit is None and _are_spreadsheet_dates(numbers):
+        raise AmbiguousError(
+            numbers.is_not_null(),
+            "looks like a spreadsheet's serial date. "
+            "Add --time-unit days if it is, or --time-unit s if these are seconds",
+        )
+    value = pl.first()
+    if unit == "days":
+        micros = ((value - _SERIAL_EPOCH) * 86400).round() * SECOND
+    elif unit is not None:
+        micros = value * _UNITS[unit]
+    else:
+        micros = value * _UNITS["ns"]
+        for name, below in (("us", 1e17), ("ms", 1e14), ("s", 1e11)):
+            micros = pl.when(value.abs() < below).then(value * _UNITS[name]).otherwise(micros)
+    whole = numbers.to_frame().select(micros.round().cast(pl.Int64, strict=False)).to_series()
+    small = whole < _FIRST_EPOCH_SECOND * SECOND
+    return _all(whole, is_wall=unit == "days", elapsed=2 * small.sum() > whole.count())
+
+
+def _are_spreadsheet_dates(numbers: pl.Series) -> bool:
+    if not numbers.is_between(*_SERIAL_YEARS).all():
+        return False
+    return bool(((numbers * 1000).round() - numbers * 1000).abs().gt(1e-4).any())
+
+
+def _from_text(cells: pl.Series, options: ReadOptions) -> Times:
+    times = _all(pl.repeat(None, len(cells), dtype=pl.Int64, eager=True), is_wall=True)
+    if iso := _ISO.fullmatch(next(iter(cells.drop_nulls().head(1)), "")):
+        layout = f"%Y-%m-%d{iso[1]}%H:%M:%S" + "%.f" * bool(iso[2]) + "%#z" * bool(iso[3])
+        parse = pl.first().str.to_datetime(layout, time_unit="us", strict=False).dt.epoch("us")
+        times = _all(cells.to_frame().lazy().select(parse).collect().to_series(), not iso[3])
+    rest = (times.micros.is_null() & cells.is_not_null()).arg_true()
+    if len(rest):
+        try:
+            spelled = _from_any_spelling(tidy(cells.gather(rest)), options)
+        except AmbiguousError as ambiguous:
+            ambiguous.row = rest[ambiguous.row]
+            raise
+        times.micros.scatter(rest, spelled["micros"])
+        times.is_wall.scatter(rest, spelled["is_wall"].fill_null(True))
+    return times
+
+
+def _from_any_spelling(text: pl.Series, options: ReadOptions) -> pl.DataFrame:
+    """The clock is taken off first, so that the date parser sees each date once, not each row."""
+    parts = text.str.extract_groups(_AROUND_THE_CLOCK).struct.unnest()
+    rest = pl.col("rest").fill_null("").str.replace(r"(?:UTC|GMT)([-+])", "$1")
+    parts = parts.with_columns(date=pl.col("date") + " 00:00 " + rest)
+    dates = parts["date"].drop_nulls().unique(maintain_order=True)
+    day_first = _is_day_first(parts["date"], dates, options)
+    midnights: list[tuple[str, int, bool]] = []
+    for seen, date in enumerate(dates):
+        if midnight := _parse_date(date, day_first):
+            since = midnight.replace(tzinfo=midnight.tzinfo or UTC) - _EPOCH
+            midnights.append((date, since // timedelta(microseconds=1), midnight.tzinfo is None))
+        elif seen - len(midnights) > _MOST_FAILED_DATES:
+            break
+    schema = pl.Schema({"date": pl.String(), "midnight": pl.Int64(), "is_wall": pl.Boolean()})
+    hour, half = pl.col("hour").cast(pl.Int64).fill_null(0), pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
+    clock = (hour * 3600 + pl.col("minute").cast(pl.Int64).fill_null(0) * 60 + second) * SECOND
+    return parts.join(
+        pl.DataFrame(midnights, schema, orient="row"), on="date", how="left", maintain_order="left"
+    ).select(
+        "is_wall",
+        micros=pl.when(clock <= DAY).then(pl.col("midnight") + clock.round().cast(pl.Int64)),
+    )
+
+
+def _is_day_first(cells: pl.Series, dates: pl.Series, options: ReadOptions) -> bool:
+    if options.day_first or options.month_first:
+        return options.day_first
+    pairs = dates.str.extract_groups(_DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
+    days_first, days_second = (pairs["1"] > 12).sum(), (pairs["2"] > 12).sum()
+    open_dates = dates.filter(pairs["1"] != pairs["2"])
+    if days_first == days_second and len(open_dates):
+        raise AmbiguousError(
+            cells == open_dates[0],
+            "could be day first or month first. Add --day-first or --month-first",
+        )
+    return days_first > days_second
+
+
+def _parse_date(text: str, day_first: bool) -> datetime | None:
+    def offset(name: str | None, seconds: int | None) -> int | None:
+        if name and seconds is None:
+            raise ValueError("zone abbreviations such as CST stand for several offsets")
+        return seconds
+
+    if len(text) > _LONGEST_DATE:
+        return None
+    pair = re.match(_DAY_AND_MONTH.replace(r"\p{L}", r"[^\W\d]"), text)
+    try:
+        # Two defaults give two results if the text leaves a part of the date out.
+        first, second = (
+            parser.parse(text, default=default, dayfirst=bool(pair) and day_first, tzinfos=offset)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+        other_way_round = pair and first.month != int(pair[2 if day_first else 1])
+        return None if first != second or other_way_round else first
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,131 @@
+"""From raw cells to typed values, role by role."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from footfall.io import coordinates, ids
+from footfall.io.cells import Cells
+from footfall.io.columns import date_header
+from footfall.io.numbers import (
+    AmbiguousError,
+    is_blank,
+    parse_clock_lengths,
+    parse_flags,
+    parse_numbers,
+)
+from footfall.io.times import TIME_OF_DAY, Times, parse_times
+from footfall.options import ReadOptions
+from footfall.tables import DAY
+
+_IDS = ("place", "sensor", "item")
+_COUNTS = ("dwell", "entries")
+_NUMBERS = ("x", "y", "z", "lat", "lon", "rating", "order", *_COUNTS)
+_FLAGS = ("staff", "intentful", "sensitive")
+_DATES = ("open_from", "open_until")
+
+
+@dataclass
+class Parsed:
+    rows: pl.DataFrame
+    elapsed: bool
+    zone: str | None
+
+
+def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -> Parsed:
+    columns: dict[str, pl.Series] = {}
+    times: dict[str, Times] = {}
+    for raw in cells.frame:
+        role = raw.name
+        try:
+            if role not in cells.schema.roles or role == "geometry":
+                columns[role] = raw
+            elif role in ("time", "end"):
+                times[role] = _times(cells, raw, options)
+                columns |= {role: times[role].micros, f"{role}_is_wall": times[role].is_wall}
+            elif role in _DATES:
+                columns[role] = (_times(cells, raw, options).micros // DAY).cast(pl.Date)
+            elif role in _NUMBERS:
+                columns[role] = _numbers(cells, raw, options)
+            elif role in _FLAGS:
+                columns[role] = parse_flags(raw)
+                _refuse_unread(cells, raw, columns[role], "is neither yes nor no. Mend it")
+            elif role in ("visitor", "id"):
+                columns[role] = _visitors(cells, raw, visitor_names)
+            elif role in _IDS:
+                columns[role] = ids.encode(ids.as_text(raw), ids.clean_text)
+            elif role == "floor":
+                columns[role] = ids.encode(ids.as_text(raw), _floors)
+            else:
+                columns[role] = ids.clean_text(ids.as_text(raw))
+        except AmbiguousError as ambiguous:
+            cells.fail(ambiguous.row, role, str(ambiguous))
+    for role in cells.schema.required:
+        cells.drop(columns[role].is_null(), f"no {role}")
+    rows = coordinates.checked(pl.DataFrame(columns), cells)
+    time = times.get("time")
+    return Parsed(rows, bool(time and time.elapsed), time.zone if time else None)
+
+
+def _refuse_unread(cells: Cells, raw: pl.Series, parsed: pl.Series, problem: str) -> None:
+    if parsed.null_count() > raw.null_count():
+        unread = parsed.is_null()
+        rows = unread.arg_true()
+        cells.refuse(unread.scatter(rows, ~is_blank(raw.gather(rows))), raw.name, problem)
+
+
+def _visitors(cells: Cells, raw: pl.Series, visitor_names: ids.VisitorNames) -> pl.Series:
+    text = ids.as_text(raw)
+
+    def name(distinct: pl.Series) -> pl.Series:
+        if distinct.str.contains(ids.ROUNDED_ID).any():
+            cells.refuse(
+                text.str.contains(ids.ROUNDED_ID),
+                raw.name,
+                "is an id that a spreadsheet has rounded. Export the ids as text",
+            )
+        return visitor_names(distinct)
+
+    return ids.encode(text, name)
+
+
+def _floors(text: pl.Series) -> pl.Series:
+    """1.0, 01 and 1 are one floor, and so are B1 and b1."""
+    return ids.clean_text(text).str.to_uppercase().str.replace(r"^(-?)\+?0*(\d+)([.,]0+)?$", "$1$2")
+
+
+def _times(cells: Cells, raw: pl.Series, options: ReadOptions) -> Times:
+    times = parse_times(raw, options)
+    if times.micros.null_count() == len(raw) > raw.null_count():
+        first = int(raw.is_not_null().arg_max() or 0)
+        if raw.slice(first, 1).cast(pl.String).str.contains(TIME_OF_DAY).all():
+            part = cells.parts[0]
+            joined = f"{date_header(part.sheet.headers)}+{part.columns[raw.name].header}"
+            cells.fail(first, raw.name, f"has no date. Add it with --column {raw.name}={joined}")
+    _refuse_unread(
+        cells, raw, times.micros, "is not a time. Write it like 2026-03-31 14:05:00 or in seconds"
+    )
+    in_utc = [raw.name in part.columns and part.columns[raw.name].is_utc for part in cells.parts]
+    if any(in_utc):
+        times.is_wall &= ~cells.per_row(in_utc)
+    return times
+
+
+def _numbers(cells: Cells, raw: pl.Series, options: ReadOptions) -> pl.Series:
+    role = raw.name
+    if raw.dtype == pl.Duration:
+        return raw.dt.total_microseconds() / 1e6
+    # Degrees never reach a thousand, and semicolons separate cells where commas are decimal.
+    semicolons = cells.parts[0].sheet.separator == ";" and role not in _COUNTS
+    likely = "comma" if semicolons or role in ("lat", "lon") else None
+    text = raw if raw.dtype.is_numeric() else raw.cast(pl.String)
+    numbers = parse_numbers(text, decimal=options.decimal, likely=likely, whole=role in _COUNTS)
+    scales = [part.columns[role].scale if role in part.columns else 1.0 for part in cells.parts]
+    if any(scale != 1 for scale in scales):
+        numbers = numbers * cells.per_row(scales)
+    if role == "dwell" and numbers.null_count() > raw.null_count() and text.dtype == pl.String:
+        numbers = numbers.fill_null(parse_clock_lengths(text))
+    _refuse_unread(cells, raw, numbers, "is not a number. Write digits only, with no unit")
+    if role in _COUNTS:
+        cells.refuse(numbers < 0, role, "is below zero. Mend it")
+    return numbers

@@ -1,0 +1,1 @@
+"""What every model needs: splits by time, and metrics."""

@@ -1,0 +1,218 @@
+"""Every option, declared once for Python keywords, command-line flags and footfall.toml."""
+
+import difflib
+import math
+import re
+import zoneinfo
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import date, timedelta
+from typing import Any, Self
+
+from footfall.errors import InputError
+from footfall.wording import listed, quoted
+
+_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_LARGEST = 1e10  # in microseconds this still fits a 64-bit integer
+
+
+def flag(name: str) -> str:
+    """
+    >>> flag("visit_gap"), flag("from_")
+    ('--visit-gap', '--from')
+    """
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def amount(value: Any) -> float:
+    """A finite number that is not negative."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not 0 <= number <= _LARGEST:
+        raise ValueError("give a number, zero or above")
+    return number
+
+
+def whole_number(value: Any) -> int:
+    if not str(value).isdecimal() or not 1 <= int(value) <= _LARGEST:
+        raise ValueError("give a whole number, 1 or above")
+    return int(value)
+
+
+def seconds(value: Any) -> float:
+    """
+    >>> seconds("90s"), seconds("1.5h"), seconds(30)
+    (90.0, 5400.0, 30.0)
+    """
+    if isinstance(value, timedelta):
+        return amount(value.total_seconds())
+    parts = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?) ?([a-z]*)", str(value).strip().lower())
+    if not parts or parts[2] not in _UNIT_SECONDS:
+        raise ValueError("give seconds, or a duration such as 90s, 30m or 2h")
+    return amount(float(parts[1]) * _UNIT_SECONDS[parts[2]])
+
+
+def time_of_day(value: Any) -> float:
+    """
+    >>> time_of_day("04:30"), time_of_day(4)
+    (16200.0, 14400.0)
+    """
+    parts = re.fullmatch(r"([01]?\d|2[0-4])(?::([0-5]\d)(?::00)?)?", str(value).strip())
+    if not parts:
+        raise ValueError("give a time of day such as 04:00")
+    return int(parts[1]) * 3600.0 + int(parts[2] or 0) * 60
+
+
+def one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"choose {listed(choices, 'or')}")
+        return str(value).lower()
+
+    return parse
+
+
+def switch(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("give true or false")
+    return value
+
+
+def moment(value: Any) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value).strip()
+
+
+def _clock_text(value: Any) -> str:
+    time_of_day(value)
+    return str(value)
+
+
+def _zone(value: Any) -> str:
+    zones = {zone.lower(): zone for zone in zoneinfo.available_timezones() - {"localtime"}}
+    wanted = str(value).strip().lower().replace(" ", "_")
+    if wanted in zones:
+        return zones[wanted]
+    near = [zone for zone in sorted(zones) if zone.endswith("/" + wanted)]
+    near = near or difflib.get_close_matches(wanted, zones, n=1)
+    raise ValueError(f"give a zone such as {zones[near[0]] if near else 'Europe/Paris'}")
+
+
+def column_map(value: Any) -> dict[str, str]:
+    if isinstance(value, Mapping):
+        return {str(role).strip().lower(): str(header) for role, header in value.items()}
+    pairs = [str(pair).partition("=") for pair in (value if isinstance(value, list) else [value])]
+    if not all(role and header for role, _, header in pairs):
+        raise ValueError("write role=header, such as visitor=wifi_id")
+    return {role.strip().lower(): header for role, _, header in pairs}
+
+
+def option(parse: Callable[[Any], Any], metavar: str, about: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"parse": parse, "metavar": metavar, "about": about})
+
+
+def on_off(about: str) -> Any:
+    return option(switch, "", about, default=False)
+
+
+def parsed(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
+    """Parse one option's value, and name the option if that fails."""
+    try:
+        return parse(value)
+    except ValueError as problem:
+        raise InputError(f"{flag(name)} {quoted(value)} is not valid: {problem}.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How files are understood."""
+
+    column: dict[str, str] | None = option(
+        column_map, "ROLE=HEADER", "Name a column: visitor=wifi_id, time=Date+Hour. Repeatable."
+    )
+    timezone: str | None = option(
+        _zone, "ZONE", "The venue's time zone, such as Asia/Seoul. Default: from coordinates."
+    )
+    day_first: bool = on_off("Read 01/02/2026 as 1 February.")
+    month_first: bool = on_off("Read 01/02/2026 as 2 January.")
+    decimal: str | None = option(
+        one_of("point", "comma"), "point|comma", "The decimal mark, where 1,234 could be either."
+    )
+    time_unit: str | None = option(
+        one_of("s", "ms", "us", "ns", "days"),
+        "UNIT",
+        "What a number in a time column counts: s, ms, us, ns, or a spreadsheet's days.",
+    )
+    skip_bad_rows: bool = on_off("Count and skip rows with unreadable values instead of stopping.")
+
+    def __post_init__(self) -> None:
+        if self.day_first and self.month_first:
+            raise InputError("--day-first and --month-first contradict each other: give one.")
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Self:
+        """Check and parse options by name, over those of a footfall.toml. None means not given."""
+        own = {option.name for option in fields(cls)}
+        try:
+            saved = _parse_all(settings or {}, AnalysisOptions)
+        except InputError as problem:
+            raise InputError(f"footfall.toml: {problem}") from None
+        values = _parse_all(given, cls)
+        if "column" in saved:
+            values["column"] = saved["column"] | values.get("column", {})
+        return cls(**{name: value for name, value in saved.items() if name in own} | values)
+
+
+def _parse_all(given: Mapping[str, Any], options: type[ReadOptions]) -> dict[str, Any]:
+    known = {option.name.rstrip("_"): option for option in fields(options)}
+    values = {}
+    for key, value in given.items():
+        name = key.strip().lower().replace("-", "_").rstrip("_")
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1)
+            remedy = f"Did you mean {near[0]}?" if near else f"There are {', '.join(known)}."
+            raise InputError(f"There is no option {quoted(key)}. {remedy}")
+        if value is not None:
+            values[known[name].name] = parsed(name, value, known[name].metadata["parse"])
+    return values
+
+
+@dataclass(frozen=True, kw_only=True)
+class StayOptions(ReadOptions):
+    """How rows become visits and stays."""
+
+    checkins: bool = on_off("Keep each row as a stay, as check-ins are.")
+    visit_gap: float | None = option(
+        seconds, "TIME", "The silence that ends a visit. Default: 30m, or more if sampling is slow."
+    )
+    min_stay: float = option(seconds, "TIME", "The shortest stay that counts as a move.", 30.0)
+    stop_radius: float | None = option(
+        amount, "METRES", "How far someone may drift in a stop. Default: from noise and extent."
+    )
+    staff_hours: float = option(
+        amount, "HOURS", "Hours inside that make a working day. 0 turns staff detection off.", 4.0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class VisitOptions(StayOptions):
+    """Which visits count, and on which day."""
+
+    from_: str | None = option(moment, "DATE", "The first day or time to count.")
+    to: str | None = option(moment, "DATE", "The last day to count, or the time to stop at.")
+    opening_hours: str | None = option(
+        str, "HOURS", "Leave out visits while closed: 'Mo-Sa 09:00-21:00; Su 11:00-18:00'."
+    )
+    day_start: str | None = option(
+        _clock_text, "HH:MM", "When a business day begins. Default: midnight, or a later closing."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(VisitOptions):
+    """What the analysis folder and its report hold."""
+
+    name: str | None = option(str, "TEXT", "The venue's name in the report.")
+    keep_ids: bool = on_off("Store visitor ids as they are, not as keyed hashes.")
+    simulated: bool = on_off("Say in the report that the data is simulated.")

@@ -1,0 +1,1 @@
+"""What is passed on: the HTML report and the tenants' workbooks."""

@@ -1,0 +1,130 @@
+"""The numbers and sentences that come first."""
+
+import calendar
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from footfall.report.facts import Facts
+from footfall.report.privacy import ENOUGH
+from footfall.report.quality import coverage_sentences
+from footfall.tables import MIN_VISITORS
+from footfall.wording import day, duration, percent
+
+_SURE_VISITS = 30  # below this a median or a lift is mostly luck
+
+
+class Tile(NamedTuple):
+    value: str
+    label: str
+    note: str
+
+
+def tiles(facts: Facts) -> Iterator[Tile]:
+    figures, unit = facts.summary, facts.unit
+    if figures["people"] is not None:
+        yield Tile(f"{figures['people']:,}", "Visits by people", "calibrated by the door counter")
+    yield Tile(f"{figures['visits']:,}", "Visits", f"by {unit}, not people")
+    yield Tile(f"{figures['visitors']:,}", "Visitors", f"distinct {unit}")
+    if _measured_visitors(facts, "dwell"):
+        yield Tile(duration(figures["dwell_median"]), "Typical visit", "the median")
+    if figures["return_rate"] is not None and _measured_visitors(facts, "returning"):
+        yield Tile(percent(figures["return_rate"]), "Returning", "within 30 days; a lower bound")
+    if figures["capture_rate"] is not None and figures["passers_by"] >= MIN_VISITORS:
+        yield Tile(
+            percent(figures["capture_rate"]), "Capture rate", "of those who came near, came in"
+        )
+
+
+def _measured_visitors(facts: Facts, column: str) -> bool:
+    return facts.activity.counted_visits.drop_nulls(column)["visitor"].n_unique() >= MIN_VISITORS
+
+
+def findings(facts: Facts) -> Iterator[str]:
+    yield from _busiest_time(facts)
+    yield from _last_week(facts)
+    yield from _best_places(facts)
+    yield from _pairing(facts)
+    yield from _company(facts)
+
+
+def warnings(facts: Facts) -> list[str]:
+    """The changes in coverage that a reader must know of before trusting any trend."""
+    sentences = coverage_sentences(facts, major_only=True)
+    return sentences if len(sentences) <= 4 else [*sentences[:3], "Data quality lists more."]
+
+
+def _busiest_time(facts: Facts) -> Iterator[str]:
+    if "daily" in facts.tables and facts.tables["daily"].height >= 7:
+        slots = (
+            facts.tables["weekday_hours"].filter(ENOUGH).sort("visits_per_day", "weekday", "hour")
+        )
+        for weekday, hour in slots.select("weekday", "hour").tail(1).rows():
+            name = calendar.day_name[weekday - 1]
+            yield f"The busiest hour of the week is {name} from {hour:02}:00 to {hour + 1:02}:00."
+    elif (peak := facts.tables["occupancy"]["peak"].to_numpy().max(initial=0)) >= MIN_VISITORS:
+        yield f"At the busiest moment {peak:,} {facts.unit} were present at once."
+
+
+def _last_week(facts: Facts) -> Iterator[str]:
+    if "weekly" not in facts.tables:
+        return
+    for week in shown_weeks(facts.tables["weekly"]).tail(1).rows(named=True):
+        changes = [
+            f"{percent(abs(change))} {'more' if change >= 0 else 'fewer'} than {then}"
+            for change, then in (
+                (week["week_change"], "the week before"),
+                (week["year_change"], "a year earlier"),
+            )
+            if change is not None
+        ]
+        if changes:
+            yield f"The week of {day(week['week'])} had {week['visits']:,} visits, {' and '.join(changes)}."
+
+
+def shown_weeks(weeks: pl.DataFrame) -> pl.DataFrame:
+    """A change against a hidden week would give that week's figure away."""
+    shown = weeks.filter(ENOUGH)
+    return shown.with_columns(
+        pl.when(pl.col("week").dt.offset_by(back).is_in(shown["week"].implode())).then(change)
+        for change, back in (("week_change", "-1w"), ("year_change", "-52w"))
+    )
+
+
+def _best_places(facts: Facts) -> Iterator[str]:
+    places = facts.destinations
+    if places.height < 2:
+        return
+    top = places.row(0, named=True)
+    sentence = f"{top['place']} is the most visited place, in {percent(top['share'])} of visits."
+    steady = places.filter(pl.col("visits") >= _SURE_VISITS).drop_nulls("dwell_median")
+    for place, dwell in (
+        steady.sort("dwell_median", "place").select("place", "dwell_median").tail(1).rows()
+    ):
+        sentence += f" People stay longest at {place}, typically {duration(dwell)}."
+    yield sentence
+
+
+def strongest_pairs(facts: Facts) -> pl.DataFrame:
+    pairs = facts.named(facts.tables["together"], "place", "other")
+    real = facts.destinations["place"].implode()
+    pairs = pairs.filter(
+        pl.col("place").is_in(real), pl.col("other").is_in(real), pl.col("lift") > 1
+    )
+    floor = min(_SURE_VISITS, pairs["visits"].quantile(0.9) or 0)
+    return pairs.filter(pl.col("visits") >= floor).sort(
+        "lift", descending=True, maintain_order=True
+    )
+
+
+def _pairing(facts: Facts) -> Iterator[str]:
+    pairs = strongest_pairs(facts).filter(pl.col("lift") >= 1.5, pl.col("visits") >= _SURE_VISITS)
+    for place, other, lift in pairs.select("place", "other", "lift").head(1).rows():
+        yield f"{place} and {other} share a visit {lift:.1f} times as often as chance would have it."
+
+
+def _company(facts: Facts) -> Iterator[str]:
+    in_company = facts.tables["party_sizes"].filter(ENOUGH, pl.col("size") > 1)
+    if (share := float(in_company["share"].sum())) >= 0.01:
+        yield f"At least {percent(share)} of visits are made in company."

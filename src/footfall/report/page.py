@@ -1,0 +1,81 @@
+"""The report: one HTML file that needs no network."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+import jinja2
+import polars as pl
+
+from footfall.report import (
+    definitions,
+    headline,
+    maps,
+    movement,
+    nextplace,
+    parties,
+    places,
+    quality,
+    times,
+)
+from footfall.report.blocks import SHADES, Block, Section, shade
+from footfall.report.canvas import WIDTH
+from footfall.report.facts import Facts
+from footfall.tables import MIN_VISITORS
+from footfall.visits.activity import Activity
+from footfall.wording import day, duration
+
+_Maker = Callable[[Facts], Iterable[Block]]
+_FIGURES: dict[str, tuple[_Maker, ...]] = {
+    "Where people go": (maps.blocks, places.rankings),
+    "When they come": (times.blocks,),
+    "How they move": (movement.blocks,),
+    "Parties and forecasts": (parties.blocks, nextplace.blocks),
+    "All places": (places.blocks,),
+}
+_ALWAYS: dict[str, tuple[_Maker, ...]] = {"Data quality": (quality.blocks,)}
+
+
+def render(
+    activity: Activity, tables: Mapping[str, pl.DataFrame], manifest: Mapping[str, Any]
+) -> str:
+    facts = Facts(activity, tables, manifest)
+    has_figures = facts.summary["visitors"] >= MIN_VISITORS
+    sections = [
+        Section(title, [block for make in makers for block in make(facts)])
+        for title, makers in ((_FIGURES if has_figures else {}) | _ALWAYS).items()
+    ]
+    loader = jinja2.PackageLoader("footfall.report")
+    templates = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.globals.update(shade=shade, shades=SHADES, width=WIDTH)
+    script = loader.get_source(templates, "sort.js")[0]
+    too_few = f"The log has fewer than {MIN_VISITORS} visitors, so this report shows no figures."
+    return templates.get_template("page.html").render(
+        name=manifest["name"][:200],
+        period=_period(manifest),
+        is_simulated=manifest["options"]["simulated"],
+        tiles=list(headline.tiles(facts)) if has_figures else [],
+        findings=list(headline.findings(facts)) if has_figures else [too_few],
+        warnings=headline.warnings(facts),
+        sections=[section for section in sections if section.blocks],
+        terms=list(definitions.terms(facts)),
+        version=manifest["footfall_version"],
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _period(manifest: Mapping[str, Any]) -> str:
+    first, last = manifest["span"]
+    if not isinstance(first, str):
+        return f"A recording of {duration(last - first)}"
+    days = dict.fromkeys(day(datetime.fromisoformat(time)) for time in (first, last))
+    return " to ".join(days) + (f" · {manifest['timezone']} time" if manifest["timezone"] else "")

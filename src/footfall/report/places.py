@@ -1,0 +1,86 @@
+"""The figures of each place and category."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import polars as pl
+
+from footfall.report.blocks import Bars, Block, Cell, Mark, Table
+from footfall.report.facts import Facts
+from footfall.report.privacy import ENOUGH, hidden_note, shortened
+from footfall.wording import counted, duration, percent
+
+_MOST_ROWS = 1_000
+_BARS = 12
+_FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "visits": ("Visits", "{:,}".format),
+    "visitors": ("Visitors", "{:,}".format),
+    "share": ("Share of visits", percent),
+    "visits_per_day": ("Visits a day", "{:,.1f}".format),
+    "dwell_median": ("Typical dwell", duration),
+    "contested": ("Contested time", percent),
+}
+
+
+def rankings(facts: Facts) -> Iterator[Block]:
+    places = facts.destinations
+    if places.height:
+        yield _bars("Most visited places", places, "place", "Visits, and the typical dwell.")
+    table = facts.tables["categories"]
+    if (shown := facts.categorised(table, "category")).height:
+        yield _bars("Categories", shown, "category", hidden_note(table, shown))
+    floors = facts.tables["floors"].filter(ENOUGH).with_columns(shortened(pl.col("floor")))
+    if floors.height > 1:
+        yield _bars("Floors", floors, "floor", "")
+
+
+def _bars(title: str, table: pl.DataFrame, label: str, note: str) -> Bars:
+    marks = [
+        Mark(name, visits, f"{visits:,}" + (f" · {duration(dwell)}" if dwell else ""))
+        for name, visits, dwell in table.select(label, "visits", "dwell_median").head(_BARS).rows()
+    ]
+    return Bars(title=title, marks=marks, note=note)
+
+
+def blocks(facts: Facts) -> Iterator[Block]:
+    table = facts.tables["places"]
+    shown = facts.named(table, "place")
+    if shown.is_empty():
+        return
+    kind = pl.when(pl.col("kind").is_in(["corridor", "entrance"])).then("kind")
+    category = pl.coalesce("category", kind, pl.when("is_zone").then(pl.lit("zone")))
+    listed = (
+        shown.head(_MOST_ROWS)
+        .with_columns(category=category)
+        .with_columns(shortened(pl.col("category", "floor")))
+    )
+    texts = [name for name in ("place", "category", "floor") if listed[name].count()]
+    figures = {name: figure for name, figure in _FIGURES.items() if (listed[name] > 0).any()}
+    rows = [
+        [Cell(row[name] or "") for name in texts]
+        + [
+            Cell(
+                "–" if row[name] is None else form(row[name]),
+                row[name] and float(f"{row[name]:.6g}"),
+            )
+            for name, (_, form) in figures.items()
+        ]
+        for row in listed.rows(named=True)
+    ]
+    notes = [
+        f"The busiest {listed.height:,} of {shown.height:,} places."
+        * (shown.height > listed.height),
+        "A zone includes the places in it." * listed["is_zone"].any(),
+        "Shares and daily figures count only the days on which a place was open and heard.",
+    ]
+    if hidden := table.filter(pl.col("visits") > 0).height - shown.height:
+        notes += [f"{counted(hidden, 'place')} not listed.", hidden_note(table, shown)]
+    yield Table(
+        title="",
+        headers=[name.capitalize() for name in texts] + [header for header, _ in figures.values()],
+        rows=rows,
+        text_columns=len(texts),
+        sortable=True,
+        note=" ".join(notes),
+        wide=True,
+    )

@@ -1,0 +1,125 @@
+"""How far the figures can be trusted, and how they are defined."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import polars as pl
+
+from footfall.report.blocks import Block, Cell, Notes, Table
+from footfall.report.facts import Facts
+from footfall.report.privacy import head_count
+from footfall.tables import MIN_VISITORS
+from footfall.traffic.coverage import NO_DATA, SHIFT, SILENT
+from footfall.traffic.weeks import MATTERS_TO_THE_VENUE
+from footfall.visits.inputs import VISIT_TABLES
+from footfall.wording import counted, day, listed, percent
+
+_MOST_SENTENCES = 20
+
+
+def blocks(facts: Facts) -> Iterator[Block]:
+    if "coverage_flags" in facts.tables:
+        sentences = coverage_sentences(facts, major_only=False)
+        more = len(sentences) - _MOST_SENTENCES
+        yield Notes(
+            title="Coverage",
+            sentences=sentences[:_MOST_SENTENCES]
+            or ["No silent sensor or sudden shift was found."],
+            note=f"The coverage_flags table has {more:,} more." * (more > 0),
+        )
+    yield Notes(title="Who is counted", sentences=list(_who(facts)))
+    yield _rows(facts)
+    if facts.manifest["advice"]:
+        yield Notes(title="What more data would add", sentences=facts.manifest["advice"])
+
+
+def _days(first: date, last: date) -> str:
+    return f"on {day(first)}" if first == last else f"from {day(first)} to {day(last)}"
+
+
+def coverage_sentences(facts: Facts, major_only: bool) -> list[str]:
+    if "coverage_flags" not in facts.tables or facts.summary["visitors"] < MIN_VISITORS:
+        return []
+    flags = facts.tables["coverage_flags"]
+    sentences = [
+        f"Volume {'rose' if change > 0 else 'fell'} by {percent(abs(change))} around {day(first)} and "
+        "stayed there. So sudden a shift is more often coverage than trade, and comparisons across "
+        "it are withheld."
+        for first, change in flags.filter(flag=SHIFT).select("first_day", "change").rows()
+    ]
+    silent = _outermost(flags.filter(flag=SILENT), facts)
+    if major_only:
+        silent = silent.filter(pl.col("share") >= MATTERS_TO_THE_VENUE)
+    label = pl.col("place").replace_strict(
+        facts.labels, default="a place not named here", return_dtype=pl.String
+    )
+    spells = silent.group_by("first_day", "last_day", maintain_order=True).agg(label)
+    sentences += [
+        f"Nothing was heard at {listed(places, most=4)} {_days(first, last)}: a silent sensor, or "
+        "a closure. Comparisons across that are withheld."
+        for first, last, places in spells.rows()
+    ]
+    lost = flags.filter(flag=NO_DATA).select("first_day", "last_day").rows()
+    days = sum((last - first).days + 1 for first, last in lost)
+    if days and (not major_only or days >= 0.05 * facts.tables["daily"].height):
+        when = listed((_days(*spell) for spell in lost), most=3)
+        sentences.append(
+            f"The log is empty on {counted(days, 'day')} that would usually have visits: {when}."
+        )
+    return sentences
+
+
+def _outermost(silent: pl.DataFrame, facts: Facts) -> pl.DataFrame:
+    """When a whole floor is silent, its parts need no mention."""
+    parents = facts.activity.venue.places.select("place", "parent")
+    zones = silent.select(parent="place", zone_first="first_day", zone_last="last_day")
+    overlaps = (pl.col("zone_first") <= pl.col("last_day")) & (
+        pl.col("first_day") <= pl.col("zone_last")
+    )
+    inner = silent.join(parents, on="place").join(zones, on="parent").filter(overlaps)
+    return silent.join(inner, on=["place", "first_day"], how="anti", maintain_order="left")
+
+
+def _who(facts: Facts) -> Iterator[str]:
+    figures, calibration = facts.summary, facts.tables.get("calibration", pl.DataFrame())
+    factors = calibration.drop_nulls() if figures["visitors"] >= MIN_VISITORS else pl.DataFrame()
+    for row in factors.head(5).rows(named=True):
+        yield (
+            f"By the door counter, each visit seen {_days(row['first_day'], row['last_day'])} stands "
+            f"for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
+        )
+    if factors.is_empty():
+        yield f"Counts are of {facts.unit}, not people: no door counter has calibrated them."
+    if facts.activity.rules.staff_hours or figures["staff"] or figures["passers_by"]:
+        yield (
+            f"Left out of the figures: staff ({head_count(figures['staff'])} devices), fixed devices "
+            f"({head_count(figures['fixed_devices'])}), and passes that stayed outside (by "
+            f"{head_count(figures['passers_by'])} devices)."
+        )
+    if (share := facts.manifest["randomised_share"]) is None:
+        yield "The ids are not MAC addresses, so the share of randomised addresses is unknown."
+    elif figures["visitors"] >= MIN_VISITORS:
+        yield f"{percent(share)} of MAC addresses are randomised."
+    yield "A visitor whose id changes comes back as new, so the return rate is a lower bound."
+    if (facts.tables["places"]["contested"] > 0.5).any():
+        yield (
+            "Sensors overlap, so over half the time at some places was also claimed by another. "
+            "The table of places gives each one's share: where it is high, ranks are uncertain."
+        )
+
+
+def _rows(facts: Facts) -> Table:
+    rows = [
+        [
+            Cell(name + " (checked only)" * (name not in VISIT_TABLES)),
+            Cell(
+                "; ".join(f"{why}: {count:,}" for why, count in counts["not_used"].items()) or "–"
+            ),
+            Cell(f"{counts['read']:,}"),
+            Cell(f"{counts['read'] - counts['used']:,}"),
+            Cell(f"{counts['used']:,}"),
+        ]
+        for name, counts in facts.manifest["rows"].items()
+    ]
+    headers = ["Table", "Reasons", "Read", "Not used", "Used"]
+    return Table(title="Rows in and out", headers=headers, rows=rows, text_columns=2)

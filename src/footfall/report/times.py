@@ -1,0 +1,217 @@
+"""When people come, and for how long."""
+
+import calendar
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from footfall import traffic
+from footfall.report.blocks import Bars, Block, Cell, Columns, Grid, Mark, Table
+from footfall.report.facts import Facts
+from footfall.report.headline import shown_weeks
+from footfall.report.privacy import ENOUGH, TOO_FEW, coarsened, hidden_note
+from footfall.tables import DAY, HOUR, MIN_VISITORS, SECOND
+from footfall.traffic.coverage import SHIFT
+from footfall.wording import day, duration
+
+_MOST_COLUMNS = 400
+_SHORT_LOG = 7 * DAY
+_WEEKS_SHOWN = 10
+
+
+def blocks(facts: Facts) -> Iterator[Block]:
+    begins, ends = facts.activity.span
+    is_long = facts.activity.calendar.is_dated and ends - begins > _SHORT_LOG
+    yield _by_period(facts) if is_long else _by_hour(facts)
+    if facts.activity.calendar.is_dated:
+        yield _week_grid(facts)
+    yield from _occupancy(facts, is_long)
+    yield from _dwell(facts)
+    if is_long:
+        yield from _weeks(facts)
+        yield from _returning(facts)
+
+
+def _counted(label: str, visits: float, visitors: int, flagged: bool = False) -> Mark:
+    if 0 < visitors < MIN_VISITORS:
+        return Mark(label, None, f"{TOO_FEW} visitors", flagged)
+    return Mark(label, visits, f"{visits:,.0f}" if visits >= 10 else f"{visits:.2g}", flagged)
+
+
+def _by_period(facts: Facts) -> Columns:
+    every, table = coarsened(
+        ("day", "week", "month", "year"),
+        lambda each: traffic.over_time(facts.activity, each),
+        _MOST_COLUMNS,
+    )
+    amount = "visits" if table["people"].has_nulls() else "people"
+    flags = facts.tables["coverage_flags"]
+    flagged = set(
+        table["day"].search_sorted(flags.filter(flag=SHIFT)["first_day"], side="right") - 1
+    )
+    marks = [
+        _counted(day(first), count, visitors, number in flagged)
+        for number, (first, count, visitors) in enumerate(
+            table.select("day", amount, "visitors").rows()
+        )
+    ]
+    notes = [
+        "People, calibrated by the door counter."
+        if amount == "people"
+        else f"Visits by {facts.unit}.",
+        "A dashed line marks a sudden shift." * bool(flagged),
+        f"The first and last {every} may be partial." * (every != "day"),
+        hidden_note(table, table.filter(ENOUGH)),
+    ]
+    return Columns(title=f"Visits by {every}", marks=marks, note=" ".join(notes), wide=True)
+
+
+def _moment(time: datetime | timedelta, with_day: bool) -> str:
+    if isinstance(time, timedelta):
+        return duration(time.total_seconds())
+    return f"{time.day} {time:%b %H:%M}" if with_day else f"{time:%H:%M}"
+
+
+def _by_hour(facts: Facts) -> Columns:
+    begins, ends = facts.activity.span
+    length = (ends - begins) / SECOND
+    steps = [s for s in (60, 300, 900, 3600, 10800, 21600, 86400) if length / s <= 200]
+    steps = steps or [86400 * int(1 + length / 86400 / 200)]
+    every, table = coarsened(
+        steps, lambda each: traffic.hourly(facts.activity, each), _MOST_COLUMNS
+    )
+    slot = ((table["time"] - table["time"][0]).dt.total_seconds() / every).round().cast(pl.Int64)
+    found = dict(zip(slot, table.rows(), strict=True))
+    marks = []
+    for number in range(slot[-1] + 1):
+        time, visits, visitors = found.get(
+            number, (table["time"][0] + timedelta(seconds=every * number), 0, 0)
+        )
+        marks.append(_counted(_moment(time, length > 86400), visits, visitors))
+    note = f"Visits by {facts.unit}. {hidden_note(table, table.filter(ENOUGH))}"
+    return Columns(title=f"Arrivals every {duration(every)}", marks=marks, note=note, wide=True)
+
+
+def _week_grid(facts: Facts) -> Grid:
+    hours, table = coarsened(
+        (1, 2, 3, 4, 6, 12), lambda each: traffic.weekday_hours(facts.activity, each), 7 * 24
+    )
+    first_hour = facts.activity.calendar.day_start // HOUR
+    order = [(first_hour + step) % 24 for step in range(0, 24, hours)]
+    used = [order.index(hour) for hour in table.filter(ENOUGH)["hour"]] or [0]
+    columns = order[min(used) : max(used) + 1]
+    found = {
+        (row[0], row[1]): row[2:]
+        for row in table.select("weekday", "hour", "visits_per_day", "visitors").rows()
+    }
+    rows = [
+        (
+            name,
+            [
+                _counted(f"{name} {hour:02}:00", *found.get((weekday, hour), (0, 0)))
+                for hour in columns
+            ],
+        )
+        for weekday, name in enumerate(calendar.day_abbr, start=1)
+        if weekday in table["weekday"]
+    ]
+    span = "hour" if hours == 1 else f"{hours} hours"
+    return Grid(
+        title="Hour by weekday",
+        headers=[f"{hour}" for hour in columns],
+        rows=rows,
+        note=f"Arrivals of {facts.unit} in each {span} of an average day. {hidden_note(table, table.filter(ENOUGH))}",
+        wide=True,
+    )
+
+
+def _occupancy(facts: Facts, is_long: bool) -> Iterator[Block]:
+    """A peak is that many distinct visitors at once, so it tells whether a span may be shown."""
+    table = facts.tables["occupancy"]
+    if table.is_empty():
+        return
+    if is_long:
+        first_hour = facts.activity.calendar.day_start // HOUR
+        hour = pl.col("time").dt.hour().cast(pl.Int64).alias("hour")
+        table = table.group_by(hour).agg(pl.col("mean").mean(), pl.col("peak").max())
+        arrived = facts.tables["weekday_hours"].group_by("hour").agg(pl.col("visitors").max())
+        table = table.join(arrived, on="hour", how="left").sort((pl.col("hour") - first_hour) % 24)
+        marks = [
+            _counted(f"{hour:02}:00", mean, max(peak, visitors or 0))
+            for hour, mean, peak, visitors in table.rows()
+        ]
+    else:
+        group = pl.int_range(pl.len()) // (1 + table.height // 200)
+        table = table.group_by(group.alias("group"), maintain_order=True).agg(
+            pl.col("time").first(), pl.col("mean").mean(), pl.col("peak").max()
+        )
+        days = facts.activity.span[1] - facts.activity.span[0] > DAY
+        marks = [_counted(_moment(time, days), mean, peak) for _, time, mean, peak in table.rows()]
+    if any(mark.value for mark in marks):
+        title = "Inside at once, on an average day" if is_long else "Present at once"
+        yield Columns(title=title, marks=marks, note=f"The mean number of {facts.unit}.")
+
+
+def _dwell(facts: Facts) -> Iterator[Block]:
+    table = facts.tables["dwell"]
+    marks = [
+        Mark(_band(low, high), share, f"{share:.0%}")
+        for low, high, share in table.filter(ENOUGH, pl.col("share") >= 0.005)
+        .select("at_least", "under", "share")
+        .rows()
+    ]
+    if marks:
+        yield Bars(
+            title="Length of visits", marks=marks, note=hidden_note(table, table.filter(ENOUGH))
+        )
+
+
+def _band(low: float, high: float | None) -> str:
+    if high is None:
+        return f"{duration(low)} or more"
+    return f"{duration(low)} to {duration(high)}" if low else f"under {duration(high)}"
+
+
+def change_text(change: float | None, withheld: str | None) -> str:
+    return f"withheld: {withheld}" if withheld else "–" if change is None else f"{change:+.0%}"
+
+
+def _weeks(facts: Facts) -> Iterator[Block]:
+    weeks = shown_weeks(facts.tables["weekly"]).tail(_WEEKS_SHOWN).reverse()
+    backs = (
+        ["week", "year"]
+        if weeks["year_change"].count() or weeks["year_withheld"].count()
+        else ["week"]
+    )
+    rows = [
+        [
+            Cell(day(week["week"])),
+            Cell(f"{week['visits']:,}"),
+            *(
+                Cell(change_text(week[f"{back}_change"], week[f"{back}_withheld"]))
+                for back in backs
+            ),
+        ]
+        for week in weeks.rows(named=True)
+    ]
+    if rows:
+        headers = ["Week of", "Visits", *(f"On the {back} before" for back in backs)]
+        yield Table(title="Latest complete weeks", headers=headers, rows=rows)
+
+
+def _returning(facts: Facts) -> Iterator[Block]:
+    visits = facts.activity.counted_visits.drop_nulls("returning").unique(["visitor", "day"])
+    every = "1w" if visits["day"].n_unique() <= 120 else "1mo"
+    periods = visits.group_by(pl.col("day").dt.truncate(every)).agg(
+        rate=pl.col("returning").mean(), visitors=pl.col("visitor").n_unique()
+    )
+
+    def label(first: date) -> str:
+        return f"Week of {day(first)}" if every == "1w" else f"{first:%B %Y}"
+
+    shown = periods.filter(ENOUGH).sort("day").tail(12)
+    marks = [Mark(label(first), rate, f"{rate:.0%}") for first, rate, _ in shown.rows()]
+    if marks:
+        note = "The share of a day's visitors who had been within 30 days: a lower bound."
+        yield Bars(title="Returning visitors", marks=marks, note=note)

@@ -1,0 +1,1 @@
+"""Positions in time: tracks, their sampling and noise, and stops."""

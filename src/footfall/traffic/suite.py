@@ -1,0 +1,37 @@
+"""Every traffic table that a log allows."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from footfall import progress
+from footfall.traffic.calibration import calibration
+from footfall.traffic.coverage import coverage_flags
+from footfall.traffic.density import density
+from footfall.traffic.movement import category_flows, entrances, floor_flows, flows, paths
+from footfall.traffic.occupancy import occupancy
+from footfall.traffic.pairs import together
+from footfall.traffic.stays import categories, floors, place_days, place_hours, places
+from footfall.traffic.volume import daily, dwell, hourly, summary, weekday_hours
+from footfall.traffic.weeks import place_weeks, weekly
+from footfall.visits.activity import Activity
+
+_Table = Callable[[Activity], pl.DataFrame]
+_ALWAYS: tuple[_Table, ...] = (
+    *(summary, hourly, dwell, occupancy, places, categories, floors, density),
+    *(flows, floor_flows, category_flows, entrances, paths, together),
+)
+_WITH_DATES: tuple[_Table, ...] = (
+    *(daily, weekday_hours, weekly, coverage_flags, calibration),
+    *(place_days, place_hours, place_weeks),
+)
+
+
+def all_tables(activity: Activity) -> dict[str, pl.DataFrame]:
+    """Each under its function's name. A log of plain seconds has none by day, week or hour of day."""
+    makers = _ALWAYS + _WITH_DATES * activity.calendar.is_dated
+    tables = {}
+    for done, make in enumerate(makers):
+        progress.step("Counting traffic", done, len(makers))
+        tables[make.__name__] = make(activity)
+    return tables

@@ -1,0 +1,1 @@
+"""Places, sensors, and where on earth they are."""

@@ -1,0 +1,118 @@
+"""Reading one job's tables onto one map and one clock."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.io.clock import Clock
+from footfall.io.folder import LOG, find_tables
+from footfall.io.reader import Reader, Table
+from footfall.io.sheet import Source
+from footfall.options import ReadOptions, one_of, parsed
+from footfall.tables import LOGS, REQUESTS, SCHEMAS, SCORED
+from footfall.venue.places import venue_from_places
+from footfall.venue.sensors import with_sensors
+from footfall.venue.siting import Site
+from footfall.venue.venue import Venue
+from footfall.wording import listed
+
+VISIT_TABLES = (LOG, *LOGS, "places", "sensors", "links", "visitors", "counts")
+_SCHEMAS = {name: (schema,) for name, schema in SCHEMAS.items()} | {
+    LOG: tuple(SCHEMAS[name] for name in LOGS),
+    REQUESTS.name: (REQUESTS,),
+    SCORED.name: (SCORED,),
+}
+
+
+@dataclass
+class Inputs:
+    tables: dict[str, Table]
+    venue: Venue
+    clock: Clock
+    randomised_share: float | None
+
+    @property
+    def logs(self) -> list[Table]:
+        return [self.tables[name] for name in LOGS if name in self.tables]
+
+    def rows(self, name: str) -> pl.DataFrame | None:
+        return self.tables[name].rows if name in self.tables else None
+
+
+def gather_sources(
+    log: Source, given: Mapping[str, Source | None], wanted: tuple[str, ...] | None = VISIT_TABLES
+) -> dict[str, Any]:
+    """The tables in or at `log` that the job wants, and over them those given one by one."""
+    found = {n: s for n, s in find_tables(log).items() if wanted is None or n in wanted}
+    return found | {name: source for name, source in given.items() if source is not None}
+
+
+def read_inputs(
+    sources: Mapping[str, Any],
+    options: ReadOptions,
+    *,
+    needs_zone: bool = False,
+    hasher: Callable[[pl.Series], pl.Series] | None = None,
+    venue: Venue | None = None,
+) -> Inputs:
+    """Read all sources. `venue` is one that a model was trained with, in place of a table."""
+    reader = Reader(options, hasher)
+    # Logs first: a visitor goes by the log's spelling, and the map centres on the log.
+    names = sorted(sources, key=lambda name: name not in (LOG, *LOGS))
+    tables = {t.name: t for t in (reader.read(sources[name], *_SCHEMAS[name]) for name in names)}
+    reader.finder.refuse_unmet_choices()
+    logs = [tables[name] for name in LOGS if name in tables]
+    logs.sort(key=lambda log: log.counts.used == 0)
+    if logs[0].counts.used == 0:
+        reasons = listed(f"{rows:,} with {why}" for why, rows in logs[0].counts.not_used.items())
+        raise InputError(
+            f"{logs[0].origin} has no rows that can be used{f' ({reasons})' * bool(reasons)}. "
+            "Give a log with a visitor, a time, and a place or a position in each row."
+        )
+    site = Site(list(tables.values()), venue and venue.projection)
+    clock = site.clock(options.timezone, logs, needs_zone)
+    for table in tables.values():
+        reader.settle(table, clock)
+    if venue is None:
+        venue = Venue(projection=site.projection)
+        if "places" in tables:
+            venue = venue_from_places(tables["places"], site)
+        if "sensors" in tables:
+            sensors = _located(tables["sensors"], site)
+            venue = with_sensors(venue, sensors, tables["sensors"].origin)
+    if "positions" in tables:
+        tables["positions"].rows = _one_fix_a_moment(tables["positions"], site)
+    return Inputs(tables, venue, clock, reader.visitor_names.randomised_share)
+
+
+def _located(table: Table, site: Site) -> pl.DataFrame:
+    rows = site.in_metres(table)
+    if "x" not in rows.columns:
+        raise InputError(f"{table.origin} has lat, lon, but the venue is in metres. Give x, y.")
+    located = rows.drop_nulls(["x", "y"])
+    table.counts.drop("no coordinates", rows.height - located.height)
+    return located
+
+
+def _one_fix_a_moment(table: Table, site: Site) -> pl.DataFrame:
+    rows = _located(table, site)
+    moment = pl.col("visitor", "time").to_physical()
+    distinct = rows.filter(pl.any_horizontal(moment.ne_missing(moment.shift())))
+    table.counts.drop("second position at the same time", rows.height - distinct.height)
+    return distinct
+
+
+def read_table(source: Source, table: str, **options: Any) -> pl.DataFrame:
+    """One input table as footfall understands it: checked, with our column names."""
+    schema = SCHEMAS[parsed("table", table, one_of(*SCHEMAS))]
+    reader = Reader(ReadOptions.of(options))
+    read = reader.read(source, schema)
+    reader.finder.refuse_unmet_choices()
+    clock = Site([read]).clock(reader.options.timezone, [read], needs_zone=False)
+    reader.settle(read, clock)
+    times = {"time", "end"}.intersection(schema.roles, read.rows.columns)
+    rows = read.rows.with_columns(clock.typed(pl.col(name)) for name in times)
+    return rows.with_columns(pl.col(pl.Enum).cast(pl.String))

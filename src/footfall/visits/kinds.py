@@ -1,0 +1,101 @@
+"""Telling passers-by, staff and fixed devices from visitors."""
+
+import polars as pl
+
+from footfall.io.ids import codes_among
+from footfall.tables import DAY, HOUR
+from footfall.visits.activity import KIND, PASSER_BY, STAFF, VISITOR
+from footfall.visits.inputs import Inputs
+
+WORKING_DAYS = 3  # long days that make a habit
+WINDOW_DAYS = 30
+ROUND_THE_CLOCK_HOURS = 20
+_STILL_SHARE = 0.8
+
+FIXED, LONG_DAYS, LISTED = "fixed device", "repeated long days", "visitors table"
+OUTSIDE = "outside only"
+
+
+def with_kinds(
+    runs: pl.DataFrame, stays: pl.DataFrame, inputs: Inputs, ids: pl.Series, staff_hours: float
+) -> pl.DataFrame:
+    """Add each run's kind, and the reason where it is not a visitor's."""
+    staff = pl.DataFrame(schema={"visitor": pl.Int64, "reason": pl.String})
+    if staff_hours and runs["inside"].any():
+        staff = _detect_staff(runs, stays, staff_hours)
+    runs = runs.join(_as_listed(staff, inputs, ids), "visitor", how="left", maintain_order="left")
+    is_staff = pl.col("reason").is_not_null()
+    kind = pl.when(is_staff).then(pl.lit(STAFF, KIND)).when("inside").then(pl.lit(VISITOR, KIND))
+    return runs.with_columns(
+        kind=kind.otherwise(pl.lit(PASSER_BY, KIND)),
+        reason=pl.when(is_staff | pl.col("inside")).then("reason").otherwise(pl.lit(OUTSIDE)),
+    )
+
+
+def _detect_staff(runs: pl.DataFrame, stays: pl.DataFrame, staff_hours: float) -> pl.DataFrame:
+    """visitor, reason: for devices that work here or are installed here."""
+    visits = runs.filter("inside")
+    # Hours of the clock that a visit touches, and that the one before did not.
+    first_hour, last_hour = pl.col("start") // HOUR, pl.col("end") // HOUR
+    shared = (pl.col("visitor").diff() == 0) & (first_hour == last_hour.shift())
+    days = (
+        visits.lazy()
+        .with_columns(hours=last_hour - first_hour + 1 - shared.fill_null(False))
+        .group_by("visitor", day=pl.col("day").to_physical())
+        .agg(pl.col("hours").sum(), length=(pl.col("end") - pl.col("start")).sum())
+        .collect()
+    )
+    always_on = days.filter(pl.col("hours") >= ROUND_THE_CLOCK_HOURS).select("visitor").unique()
+    fixed = _never_moving(stays, visits.join(always_on, on="visitor", how="semi"))
+    short_log = visits.select(pl.col("end").max() - pl.col("start").min() < 7 * DAY).item()
+    workers = _working(days, staff_hours * HOUR, WORKING_DAYS - 1 if short_log else WORKING_DAYS)
+    return pl.concat(
+        [fixed.with_columns(reason=pl.lit(FIXED)), workers.with_columns(reason=pl.lit(LONG_DAYS))]
+    ).unique("visitor", keep="first")
+
+
+def _never_moving(stays: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    """Two places are allowed, since a fixed device may drift between two access points."""
+    length = (pl.col("end") - pl.col("start")).clip(1)
+    time = (
+        stays.join(visits.select("visit", "visitor"), on="visit")
+        .group_by("visitor", "place")
+        .agg(time=length.sum())
+    )
+    roaming = time.group_by("visitor").agg(
+        roams=pl.col("time").top_k(2).sum() < _STILL_SHARE * pl.col("time").sum()
+    )
+    return visits.select("visitor").unique().join(roaming.filter("roams"), on="visitor", how="anti")
+
+
+def _working(days: pl.DataFrame, long_day: float, needed: int) -> pl.DataFrame:
+    """Several long days within a month, and those at least a third of the device's days here."""
+    is_long = pl.col("length") >= long_day
+    candidates = days.filter(is_long).select("visitor")
+    long_days = pl.col("day").filter(is_long).sort()
+    return (
+        days.join(candidates, on="visitor", how="semi")
+        .group_by("visitor")
+        .agg(
+            works=(long_days.diff(needed - 1) < WINDOW_DAYS).any() & (3 * is_long.sum() >= pl.len())
+        )
+        .filter("works")
+        .select("visitor")
+    )
+
+
+def _as_listed(detected: pl.DataFrame, inputs: Inputs, ids: pl.Series) -> pl.DataFrame:
+    """The visitors table overrules detection, both ways. It may name a visitor by a login."""
+    table, links = inputs.rows("visitors"), inputs.rows("links")
+    if table is None or "staff" not in table.columns:
+        return detected
+    listed = table.select("staff", visitor=codes_among(table["visitor"], ids))
+    if links is not None:
+        devices = links.select(
+            pl.col("id").cast(pl.String), visitor=codes_among(links["visitor"], ids)
+        )
+        logins = table.select("staff", id=pl.col("visitor").cast(pl.String))
+        listed = pl.concat([listed, logins.join(devices, on="id").drop("id")])
+    said = listed.drop_nulls().group_by("visitor").agg(pl.col("staff").any())
+    staff = said.filter("staff").select("visitor", reason=pl.lit(LISTED))
+    return pl.concat([staff, detected.join(said, on="visitor", how="anti")])

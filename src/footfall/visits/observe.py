@@ -1,0 +1,82 @@
+"""Both logs as one sorted frame of sightings, under rules chosen to suit them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from footfall import progress
+from footfall.io.ids import categories, codes_among
+from footfall.options import StayOptions
+from footfall.tables import MINUTE
+from footfall.tracks.tracks import as_tracks, measure_sampling
+from footfall.venue.venue import Venue
+from footfall.visits import sightings
+from footfall.visits.calendar import Calendar
+from footfall.visits.inputs import Inputs
+from footfall.visits.rules import Rules, choose_visit_gap, with_stop_rules
+from footfall.visits.runs import find_runs, visit_of_rows
+from footfall.visits.stays import UNPLACED
+from footfall.wording import counted
+
+_FIX_DELAY = 5 * MINUTE  # that a positioning system may take to find a device, and lose it
+
+
+@dataclass
+class Observed:
+    sightings: pl.DataFrame
+    visitor_ids: pl.Series
+    venue: Venue
+    rules: Rules
+
+
+def choose_rules(inputs: Inputs, options: StayOptions) -> Rules:
+    venue, fixes = inputs.venue, inputs.rows("positions")
+    gap = choose_visit_gap(max(inputs.logs, key=lambda log: log.rows.height).rows, options)
+    open_area = "presence" not in inputs.tables and not (venue.outlines or venue.drawn.any())
+    staff_hours = 0.0 if options.checkins or open_area else options.staff_hours
+    rules = Rules(options.checkins, gap, options.min_stay, staff_hours)
+    if fixes is None or (venue.drawn & venue.is_kind("place")).any():
+        return rules
+    return with_stop_rules(rules, measure_sampling(as_tracks(fixes, venue.projection)), options)
+
+
+def observe(inputs: Inputs, calendar: Calendar, rules: Rules) -> Observed:
+    venue, presence, fixes = inputs.venue, inputs.rows("presence"), inputs.rows("positions")
+    parts = []
+    if presence is not None:
+        known = len(venue)
+        part, venue = sightings.from_presence(presence, venue, calendar)
+        parts.append(part)
+        if known and len(venue) > known:
+            progress.note(
+                f"The log names {counted(len(venue) - known, 'place')} that no table describes, "
+                f"such as {venue.places['place'][known]!r}. They count as inside."
+            )
+    if fixes is not None:
+        if rules.stop_radius is None:
+            part = sightings.from_polygons(fixes, venue, rules, calendar)
+        else:
+            part, venue = sightings.from_stops(fixes, venue, rules)
+        parts.append(part)
+    ids = pl.concat(categories(part["visitor"]) for part in parts)
+    ids = ids.unique().sort() if len(parts) > 1 else ids
+    parts = [part.with_columns(visitor=codes_among(part["visitor"], ids)) for part in parts]
+    merged = parts[0] if len(parts) == 1 else _positions_first(*parts, rules)
+    return Observed(merged, ids.alias("visitor"), venue, rules)
+
+
+def _positions_first(presence: pl.DataFrame, fixes: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Both logs make the visits, but where positions follow a visit they alone make its stays."""
+    merged = pl.concat([presence, fixes]).sort("visitor", "start", maintain_order=True)
+    runs = find_runs(merged, rules.visit_gap)
+    first = runs["first"].to_numpy()
+    tracked = merged.select(pl.when(pl.col("is_fix") & ~pl.col("outside")).then("start"))["start"]
+    times = tracked.cast(pl.Float64).to_numpy()
+    followed = np.fmax.reduceat(times, first) - np.fmin.reduceat(times, first)
+    mostly = (2 * (followed + _FIX_DELAY) >= (runs["end"] - runs["start"]).to_numpy())[
+        visit_of_rows(runs)
+    ]
+    # Otherwise positions saw too little of the visit, and it is they that give way.
+    gives_way = pl.col("is_fix") != pl.lit(pl.Series(mostly))
+    return merged.with_columns(place=pl.when(gives_way).then(UNPLACED).otherwise("place"))

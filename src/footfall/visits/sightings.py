@@ -1,0 +1,105 @@
+"""Rows of either log as sightings: a visitor, from when to when, at which place, or outside.
+
+Columns: visitor (code), start, end (equal to start where a row has no end), place (code),
+outside, heard (the place that the row itself gives), is_fix. Two values of `place` are no code:
+NOWHERE and UNPLACED.
+"""
+
+import numpy as np
+import polars as pl
+
+from footfall import progress
+from footfall.io.ids import categories
+from footfall.kernels import Bools, Ints, ints, ranges, run_edges
+from footfall.tables import SECOND
+from footfall.tracks.stops import detect_stops
+from footfall.tracks.tracks import as_tracks
+from footfall.venue.locate import in_polygons, nearest, within_outline
+from footfall.venue.venue import Venue
+from footfall.visits.calendar import Calendar
+from footfall.visits.rules import Rules
+from footfall.visits.spots import with_spots
+from footfall.visits.stays import NOWHERE, UNPLACED
+
+# Noise carries a passer-by's fixes this far through the wall, but not this many in a row.
+_WALL_METRES = 5.0
+_SURE_STREAK = 5
+
+
+def from_presence(
+    rows: pl.DataFrame, venue: Venue, calendar: Calendar
+) -> tuple[pl.DataFrame, Venue]:
+    logged = pl.DataFrame({"place": categories(rows["place"])})
+    if "lat" in rows.columns and venue.projection is not None:
+        where = rows.group_by("place").agg(pl.col("lat", "lon").median()).cast({"place": pl.String})
+        where = logged.join(where, on="place", how="left", maintain_order="left")
+        x, y = venue.projection.to_metres(where["lat"].to_numpy(), where["lon"].to_numpy())
+        logged = logged.with_columns(x=x, y=y).with_columns(
+            pl.when(pl.col("x").is_finite()).then(pl.col("x", "y"))
+        )
+    venue, codes = venue.including(logged)
+    place = codes[rows["place"].to_physical().to_numpy()]
+    outside = venue.is_kind("outside")[place]
+    if venue.has_tenant_dates and calendar.is_dated:
+        place = venue.tenants_on(place, ints(calendar.days(rows["time"])))
+    end = pl.coalesce("end", "time") if "end" in rows.columns else pl.col("time")
+    sightings = rows.select("visitor", start="time", end=end, place=place, outside=outside)
+    # An outside sensor hears people who are indoors too, so only a bare sighting ends a stay.
+    elsewhere = pl.when(pl.col("end") == pl.col("start")).then(NOWHERE).otherwise(UNPLACED)
+    placed = pl.when("outside").then(elsewhere).otherwise("place")
+    return sightings.with_columns(place=placed.cast(pl.Int64), heard="place", is_fix=False), venue
+
+
+def from_polygons(
+    fixes: pl.DataFrame, venue: Venue, rules: Rules, calendar: Calendar
+) -> pl.DataFrame:
+    dated = venue.has_tenant_dates and calendar.is_dated
+    place = in_polygons(venue, fixes, ints(calendar.days(fixes["time"])) if dated else None)
+    return _of_fixes(fixes, place, venue, rules)
+
+
+def from_stops(fixes: pl.DataFrame, venue: Venue, rules: Rules) -> tuple[pl.DataFrame, Venue]:
+    """A stop is at the nearest place in reach, or else at its spot on a grid."""
+    assert rules.stop_radius and rules.spot_size and rules.stop_time is not None
+    progress.step("Detecting stops")
+    tracks = as_tracks(fixes, venue.projection)
+    stops = detect_stops(tracks, rules.stop_radius, rules.stop_time, rules.visit_gap)
+    stop, rows = ranges(ints(stops["first"]), ints(stops["last"]) + 1)
+    centres = (
+        fixes[rows]
+        .group_by(stop=pl.Series(stop), maintain_order=True)
+        .agg(pl.col("x", "y").mean(), pl.selectors.by_name("floor", require_all=False).first())
+    )
+    places = ~venue.places["is_sensor"].to_numpy() & ~venue.is_kind("spot")
+    at = nearest(venue, places, centres, 2 * rules.stop_radius)
+    venue, at[at < 0] = with_spots(venue, centres.filter(at < 0), rules.spot_size)
+    place = in_polygons(venue, fixes) if venue.drawn.any() else np.full(fixes.height, NOWHERE)
+    place[rows] = np.where(place[rows] < 0, at[stop], place[rows])
+    return _of_fixes(fixes, place, venue, rules), venue
+
+
+def _of_fixes(fixes: pl.DataFrame, place: Ints, venue: Venue, rules: Rules) -> pl.DataFrame:
+    outside = np.append(venue.is_kind("outside"), False)[place]
+    unplaced = np.flatnonzero(place < 0)
+    outside[unplaced] = ~within_outline(venue, fixes[unplaced])
+    if outside.any():
+        outside |= _only_noise_inside(fixes, outside, venue, rules)
+    placed = np.where(outside, NOWHERE, place)
+    sightings = fixes.select("visitor", start="time", end="time", place=placed, outside=outside)
+    return sightings.with_columns(heard=place, is_fix=True)
+
+
+def _only_noise_inside(fixes: pl.DataFrame, outside: Bools, venue: Venue, rules: Rules) -> Bools:
+    """The fixes of runs that are mostly outside, and never clearly in."""
+    visitor, time = ints(fixes["visitor"]), ints(fixes["time"])
+    breaks = (np.diff(visitor) != 0) | (np.diff(time) > rules.visit_gap * SECOND)
+    run = np.concatenate([[0], np.cumsum(breaks)])
+    doubtful = 2 * np.bincount(run, outside) >= np.bincount(run)
+    streaks = run_edges(2 * run + outside)
+    sure = streaks[:-1][(np.diff(streaks) >= _SURE_STREAK) & ~outside[streaks[:-1]]]
+    doubtful[run[sure]] = False
+    rows = np.flatnonzero(doubtful[run] & ~outside)
+    deep = within_outline(venue, fixes[rows], _WALL_METRES)
+    deep &= nearest(venue, venue.is_kind("outside") & venue.drawn, fixes[rows], _WALL_METRES) < 0
+    doubtful[run[rows[deep]]] = False
+    return np.asarray(doubtful[run])
