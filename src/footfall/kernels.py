@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -25,7 +25,7 @@ def kernel(function: _Function) -> _Function:
 
 def in_threads(work: Callable[[int, int], _Result], count: int) -> list[_Result]:
     """Call `work(low, high)` on consecutive slices of range(count), on all cores."""
-    threads = numba.config.NUMBA_NUM_THREADS
+    threads = pl.thread_pool_size()
     slices = 1 if count < _WORTH_THREADS else 4 * threads
     edges = np.linspace(0, count, slices + 1).astype(int).tolist()
     with ThreadPoolExecutor(threads) as pool:
@@ -42,7 +42,7 @@ def ints(column: pl.Series) -> NDArray[np.int64]:
     return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
 
 
-def frozen(array: NDArray[Any] | pl.Series) -> NDArray[Any]:
+def frozen(array: Any) -> NDArray[Any]:
     """A read-only array. A column is one without a copy, and all such share one compiled kernel."""
     values = array.to_physical().to_numpy() if isinstance(array, pl.Series) else array
     view = np.ascontiguousarray(values).view()

@@ -80,6 +80,11 @@ def switch(value: Any) -> bool:
     return value
 
 
+def as_unicode(value: Any) -> str:
+    """In an ASCII locale, arguments and file names arrive with their other bytes escaped."""
+    return str(value).encode(errors="surrogateescape").decode(errors="replace")
+
+
 def moment(value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else str(value).strip()
 
@@ -102,7 +107,7 @@ def _zone(value: Any) -> str:
 def column_map(value: Any) -> dict[str, str]:
     if isinstance(value, Mapping):
         return {str(role).strip().lower(): str(header) for role, header in value.items()}
-    pairs = [str(pair).partition("=") for pair in (value if isinstance(value, list) else [value])]
+    pairs = [as_unicode(pair).partition("=") for pair in (value if isinstance(value, list) else [value])]
     if not all(role and header for role, _, header in pairs):
         raise ValueError("write role=header, such as visitor=wifi_id")
     return {role.strip().lower(): header for role, _, header in pairs}
@@ -213,6 +218,6 @@ class VisitOptions(StayOptions):
 class AnalysisOptions(VisitOptions):
     """What the analysis folder and its report hold."""
 
-    name: str | None = option(str, "TEXT", "The venue's name in the report.")
+    name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     keep_ids: bool = on_off("Store visitor ids as they are, not as keyed hashes.")
     simulated: bool = on_off("Say in the report that the data is simulated.")

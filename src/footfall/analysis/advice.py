@@ -18,7 +18,7 @@ def further_tables(activity: Activity) -> list[str]:
         ),
         (
             is_venue and not (activity.venue.is_kind("outside").any() or activity.venue.outlines),
-            "A place of kind outside would tell passers-by from visitors, and add the capture rate.",
+            "A place of kind outside would set passers-by apart, and add the capture rate.",
         ),
         (
             is_venue and "counts" not in has,

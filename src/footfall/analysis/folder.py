@@ -33,7 +33,7 @@ class Analysis:
             raise InputError(f"There is no table {quoted(name)}, only {', '.join(self.tables)}.")
         path = self.folder / f"{name}.parquet"
         try:
-            return pl.read_parquet(path, glob=False)
+            return pl.read_parquet(path.read_bytes())
         except (OSError, pl.exceptions.PolarsError):
             raise InputError(f"{path} is missing or damaged. Run the analysis again.") from None
 

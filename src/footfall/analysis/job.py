@@ -18,7 +18,7 @@ from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
 from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place
 from footfall.nextplace.model import NextPlace
-from footfall.options import AnalysisOptions
+from footfall.options import AnalysisOptions, as_unicode
 from footfall.report.page import render
 from footfall.simulate import simulate
 from footfall.store.folders import ANALYSIS
@@ -54,7 +54,8 @@ def analyze(
     with ANALYSIS.writing(folder, manifest) as draft:
         for done, (name, table) in enumerate(tables.items()):
             progress.step("Writing tables", done, len(tables))
-            table.write_parquet(draft / f"{name}.parquet", compression_level=1)
+            with (draft / f"{name}.parquet").open("wb") as file:
+                table.write_parquet(file, compression_level=1)
         if activity.routes.height:
             NextPlace().fit(activity).save(draft / "models" / "next")
         (draft / "models").mkdir(exist_ok=True)
@@ -93,7 +94,7 @@ def _manifest(
         "options": {name.rstrip("_"): value for name, value in asdict(options).items()},
         "rules": asdict(activity.rules),
         "timezone": inputs.clock.zone,
-        "span": [time.isoformat() if is_dated else time.total_seconds() for time in (first, last)],
+        "span": [time.isoformat() if is_dated else time for time in (first, last)],
         "visitor_ids": "kept" if hasher is None else "hashed",
         "key_fingerprint": hasher and hasher.fingerprint,
         "randomised_share": inputs.randomised_share,
@@ -110,4 +111,4 @@ def _name(source: Source) -> str:
         return "Your venue"
     path = Path(source).resolve()
     stem = path.name if path.is_dir() else path.name.split(".")[0]
-    return path.parent.name if stem.lower() in SCHEMAS else stem
+    return as_unicode(path.parent.name if stem.lower() in SCHEMAS else stem)

@@ -49,11 +49,8 @@ def _tell(analysis: "footfall.Analysis") -> None:
     for advice in analysis.manifest["advice"]:
         say(advice)
     visits, visitors = analysis["summary"].select("visits", "visitors").row(0)
-    print(
-        printable(
-            f"{counted(visits, 'visit')} by {counted(visitors, 'visitor')}. Report: {analysis.report}"
-        )
-    )
+    found = f"{counted(visits, 'visit')} by {counted(visitors, 'visitor')}"
+    print(printable(f"{found}. Report: {analysis.report}"))
 
 
 @commands.command()

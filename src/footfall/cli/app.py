@@ -1,5 +1,6 @@
 """The `footfall` command, and how its failures end."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -38,6 +39,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail to print
     try:
         app(arguments, prog_name="footfall")
     except InputError as mistake:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from footfall.options import as_unicode
 from footfall.progress import logger
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _ROWS_SHOWN = 40
 
 def printable(text: str) -> str:
     """A user's text must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], as_unicode(text))
 
 
 def say(text: str) -> None:

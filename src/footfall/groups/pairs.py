@@ -96,7 +96,8 @@ def _valid(
     weight, close_time = np.zeros(len(first)), np.zeros(len(first))
     is_valid = np.zeros(len(first), np.bool_)
     close_count, far_count = np.zeros(len(first), np.int64), np.zeros(len(first), np.int64)
-    close, far = np.empty((64, 2)), np.empty((64, 2))
+    close: Floats = np.empty((64, 2))
+    far: Floats = np.empty((64, 2))
     closes, fars = 0, 0
     for pair in range(len(first)):
         a, b, edges = first[pair], second[pair], pieces.edges
@@ -196,7 +197,7 @@ def _compare(
 def _within(
     pieces: Pieces, i: int, j: int, begins: int, ends: int, distance: float
 ) -> tuple[float, float]:
-    """From which to which share of a stretch two pieces are within the distance; (1, 1) if never."""
+    """Between which shares of a stretch two pieces are within the distance; (1, 1) if never."""
     (ax, ay, az), (bx, by, bz) = point_at(pieces, i, begins), point_at(pieces, j, begins)
     x, y, z = ax - bx, ay - by, az - bz
     (ax, ay, az), (bx, by, bz) = point_at(pieces, i, ends), point_at(pieces, j, ends)

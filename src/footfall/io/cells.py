@@ -66,9 +66,12 @@ class Cells:
             )
             self.frame = self.frame.drop(_SPILL)
 
+    def _in_use_among(self, rows: pl.Series) -> np.ndarray:
+        return np.asarray(rows.fill_null(False).to_numpy() & self.in_use)
+
     def drop(self, rows: pl.Series, reason: str) -> None:
         if rows.any():
-            newly = rows.fill_null(False).to_numpy() & self.in_use
+            newly = self._in_use_among(rows)
             self.in_use &= ~newly
             self.counts.drop(reason, newly.sum())
 
@@ -76,7 +79,7 @@ class Cells:
         """Stop at the first of these rows, or count them all if bad rows are to be skipped."""
         if self._skip_bad_rows:
             self.drop(rows, _SPILL if role == _SPILL else f"unreadable {role}")
-        elif rows.any() and len(bad := np.flatnonzero(rows.fill_null(False) & self.in_use)):
+        elif rows.any() and len(bad := np.flatnonzero(self._in_use_among(rows))):
             others = f" ({counted(len(bad), 'row')} like it)" if len(bad) > 1 else ""
             self.fail(bad[0], role, f"{problem}, or add --skip-bad-rows{others}")
 

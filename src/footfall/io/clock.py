@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from footfall.tables import DAY
+from footfall.tables import DAY, SECOND
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,11 @@ class Clock:
     zone: str | None = None
     elapsed: bool = False
 
-    @property
-    def dtype(self) -> pl.DataType:
-        return pl.Duration("us") if self.elapsed else pl.Datetime("us", self.zone)
-
     def typed(self, micros: pl.Expr) -> pl.Expr:
-        return micros.cast(pl.Int64).cast(self.dtype)
+        """As users see times: datetimes, or plain seconds if that is what they gave."""
+        if self.elapsed:
+            return (micros / SECOND).round(6)
+        return micros.cast(pl.Int64).cast(pl.Datetime("us", self.zone))
 
     def to_wall(self, micros: pl.Expr) -> pl.Expr:
         """What a clock on the venue's wall showed, in microseconds."""

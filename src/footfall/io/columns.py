@@ -227,7 +227,7 @@ class ColumnFinder:
         )
 
 
-def _tiers(schema: Schema, role: str) -> list[Sequence[str]]:
+def _tiers(schema: Schema, role: str) -> Sequence[Sequence[str]]:
     usual = [_SPELLINGS.get(role, role).split(), _LOOSE_SPELLINGS.get(role, "").split()]
     if (schema.name, role) == ("places", "place"):
         # Here `area` and `zone` may describe a place, so its id is looked for first.

@@ -1,5 +1,6 @@
 """CSV and TSV."""
 
+import codecs
 import csv
 import re
 
@@ -17,12 +18,21 @@ _SEPARATORS = [",", ";", "\t", "|"]
 
 def as_utf8(data: bytes, origin: str) -> bytes:
     """Text in any encoding as UTF-8 with plain line ends."""
-    if not data.isascii() or b"\0" in data[:4]:
+    if not _is_utf8(data):
         match = charset_normalizer.from_bytes(data).best()
         if match is None:
             raise InputError(f"{origin} is not text. Save it as CSV in UTF-8, Parquet or xlsx.")
-        data = str(match).lstrip("\ufeff").encode()
+        data = str(match).encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
     return data if b"\n" in data[:_HEAD_BYTES] else data.replace(b"\r", b"\n")
+
+
+def _is_utf8(data: bytes) -> bool:
+    """The detector is not asked about valid UTF-8: it takes a few accents for Korean."""
+    try:
+        return b"\0" not in data[:4] and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False
 
 
 def read_delimited(data: bytes, origin: str, find_header: HeaderFinder) -> Sheet:

@@ -28,7 +28,8 @@ def find_tables(source: Source) -> dict[str, Any]:
     if folder is None:
         return {LOG: source}
     tables: dict[str, list[Path]] = {}
-    loose, subfolders = [], []
+    loose: list[Path] = []
+    subfolders: list[Path] = []
     for entry in sorted(folder.iterdir()):
         name = re.split(r"[^a-z]", entry.name.lower())[0]
         if name in SCHEMAS and (entry.is_dir() or is_table_file(entry)):

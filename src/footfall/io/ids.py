@@ -97,4 +97,4 @@ def _randomised_share(ids: pl.Series, keys: pl.Series) -> float | None:
     is_number = not ids.str.contains(r"\D").any()
     if is_number or 2 * len(addresses) <= keys.n_unique() or 4 * multicast > len(addresses):
         return None
-    return second_digit.is_in(list("26ae")).sum() / len(addresses)
+    return int(second_digit.is_in(list("26ae")).sum()) / len(addresses)

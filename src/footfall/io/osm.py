@@ -5,11 +5,53 @@ from collections.abc import Mapping
 Tags = Mapping[str, str]
 
 _KEYS = frozenset(
-    ["shop", "amenity", "indoor", "highway", "building", "building:part", "natural", "landuse", "railway", "barrier", "entrance", "leisure", "tourism", "room", "public_transport", "waterway"]
+    [
+        "shop",
+        "amenity",
+        "indoor",
+        "highway",
+        "building",
+        "building:part",
+        "natural",
+        "landuse",
+        "railway",
+        "barrier",
+        "entrance",
+        "leisure",
+        "tourism",
+        "room",
+        "public_transport",
+        "waterway",
+    ]
 )
 _TRADES = ("shop", "amenity", "healthcare", "leisure", "tourism", "office", "craft")
 _NOT_DESTINATIONS = frozenset(
-    ["parking", "parking_entrance", "parking_space", "bicycle_parking", "motorcycle_parking", "bicycle_rental", "shelter", "bench", "waste_basket", "waste_disposal", "recycling", "vending_machine", "post_box", "telephone", "drinking_water", "fountain", "clock", "taxi", "bus_station", "charging_station", "information", "artwork", "picnic_table", "no"]
+    [
+        "parking",
+        "parking_entrance",
+        "parking_space",
+        "bicycle_parking",
+        "motorcycle_parking",
+        "bicycle_rental",
+        "shelter",
+        "bench",
+        "waste_basket",
+        "waste_disposal",
+        "recycling",
+        "vending_machine",
+        "post_box",
+        "telephone",
+        "drinking_water",
+        "fountain",
+        "clock",
+        "taxi",
+        "bus_station",
+        "charging_station",
+        "information",
+        "artwork",
+        "picnic_table",
+        "no",
+    ]
 )
 
 

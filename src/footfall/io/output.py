@@ -24,8 +24,8 @@ def check_destination(path: Path) -> None:
 
 
 def as_plain(table: pl.DataFrame) -> pl.DataFrame:
-    """Times as ISO 8601 text, and lengths of time as seconds."""
-    columns = [pl.col(pl.Duration).dt.total_microseconds() / 1e6]
+    """Times as ISO 8601 text."""
+    columns = []
     for name, dtype in table.schema.items():
         if isinstance(dtype, pl.Datetime):
             layout = "%Y-%m-%dT%H:%M:%S%.f" + "%:z" * (dtype.time_zone is not None)

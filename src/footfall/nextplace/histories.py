@@ -45,6 +45,7 @@ class Histories:
         sources = gather_sources(log, {REQUESTS.name: requests}, wanted=(LOG, *LOGS))
         inputs = read_inputs(sources, chosen, venue=venue)
         self._observed = observe(inputs, Calendar(inputs.clock), rules)
+        self._clock = inputs.clock
         self.venue = self._observed.venue
         ids, sightings = self._observed.visitor_ids, self._observed.sightings
         edges = np.searchsorted(ints(sightings["visitor"]), np.arange(len(ids) + 1))
@@ -55,9 +56,7 @@ class Histories:
             first, self._stop = edges[:-1][has_rows], edges[1:][has_rows]
         else:
             code = codes_among(asked["visitor"], ids).fill_null(len(ids))
-            self._asked = asked.select(
-                pl.col("visitor").cast(pl.String), inputs.clock.typed(pl.col("time"))
-            )
+            self._asked = asked.select(pl.col("visitor").cast(pl.String), "time")
             first = edges[ints(code)]
             self._stop = np.maximum(first, _rows_before(sightings, code, asked["time"]))
         self._first = np.maximum(first, self._stop - _MOST_ROWS)
@@ -72,7 +71,8 @@ class Histories:
             asked = self._asked[batch]
             if "time" in asked.columns:
                 # How long a row went on after the request is not known at the request.
-                now = asked["time"].to_physical().gather(owner)
+                now = asked["time"].gather(owner)
+                asked = asked.with_columns(self._clock.typed(pl.col("time")))
                 sightings = sightings.with_columns(pl.col("end").clip(upper_bound=now))
             runs, stays, _ = runs_and_stays(replace(self._observed, sightings=sightings))
             stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))

@@ -76,14 +76,13 @@ class Label(NamedTuple):
     x: float
     y: float
     text: str
-    size: float
 
 
 @dataclass(kw_only=True)
 class Map(Block):
     height: float
     scale: tuple[float, str]  # a length on the page, and what it is on the ground
-    most: str
+    most: int
     shapes: list[Shape] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 

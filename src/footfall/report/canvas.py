@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from footfall.report.blocks import Label
+from footfall.report.blocks import Label, Map
 
 WIDTH = 1000.0
+MOST_SHAPES = 6_000
 _TALLEST = 760.0
 _MARGIN = 24.0
 _MOST_POINTS = 2_000  # in one shape
@@ -31,8 +32,10 @@ class Canvas:
 
     def polygon(self, shape: Any) -> str:
         tolerance = 0.4 / self.zoom
-        while shapely.get_num_coordinates(shape := shape.simplify(tolerance, False)) > _MOST_POINTS:
+        shape = shape.simplify(tolerance, preserve_topology=False)
+        while shapely.get_num_coordinates(shape) > _MOST_POINTS:
             tolerance *= 2
+            shape = shape.simplify(tolerance, preserve_topology=False)
         rings = shapely.get_rings(shapely.get_parts(shape))
         corners = (
             zip(*self.at(*shapely.get_coordinates(ring)[:-1].T), strict=True) for ring in rings
@@ -51,22 +54,20 @@ class Canvas:
             f"M{across - radius:.1f},{down:g}{half} {2 * radius:.1f},0{half} -{2 * radius:.1f},0Z"
         )
 
-    def label(self, x: float, y: float, text: str, size: float) -> Label | None:
-        """A label centred on a point, unless it would cover an earlier one."""
+    def add_label(self, plan: Map, x: float, y: float, text: str) -> None:
+        """Centre a label on a point, unless it would cover an earlier one."""
+        text = text if len(text) <= 24 else text[:23] + "…"
         across, down = self.at(x, y)
-        half = 0.29 * size * sum(2 if ord(letter) > 0x2E80 else 1 for letter in text)
+        half = 3.8 * sum(2 if ord(letter) > 0x2E80 else 1 for letter in text)
         across = min(max(across, half), WIDTH - half)
-        box = (across - half, down - 0.6 * size, across + half, down + 0.6 * size)
-        if any(
-            box[0] < e and w < box[2] and box[1] < s and n < box[3] for w, n, e, s in self._taken
-        ):
-            return None
-        self._taken.append(box)
-        return Label(round(across, 1), down, text, size)
+        left, top, right, bottom = across - half, down - 8, across + half, down + 8
+        if not any(left < e and w < right and top < s and n < bottom for w, n, e, s in self._taken):
+            self._taken.append((left, top, right, bottom))
+            plan.labels.append(Label(round(across, 1), down, text))
 
-    @property
-    def scale(self) -> tuple[float, str]:
+    def blank_map(self, title: str, most: int, note: str) -> Map:
         metres = 10.0 ** math.floor(math.log10(200 / self.zoom))
         metres *= next(step for step in (5, 2, 1) if step * metres * self.zoom <= 200.001)
         text = f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
-        return round(metres * self.zoom, 1), text
+        scale = round(metres * self.zoom, 1), text
+        return Map(title=title, note=note, wide=True, height=self.height, scale=scale, most=most)

@@ -11,35 +11,31 @@ from footfall.wording import duration
 
 def terms(facts: Facts) -> Iterator[tuple[str, str]]:
     rules, calendar = facts.activity.rules, facts.activity.calendar
-    hours = facts.manifest["options"]["opening_hours"]
-    yield (
-        "Visit",
-        f"A run of one visitor's rows inside the venue, with no silence over {duration(rules.visit_gap)}."
-        + f" Visits wholly outside the opening hours ({str(hours)[:200]}) are left out."
-        * bool(hours),
-    )
+    gap = duration(rules.visit_gap)
+    visit = f"A run of one visitor's rows inside the venue, with no silence over {gap}."
+    if hours := facts.manifest["options"]["opening_hours"]:
+        visit += f" Visits wholly outside the opening hours ({hours[:200]}) are left out."
+    yield "Visit", visit
     yield "Stay", f"One visitor at one place. {_stay_rule(facts)}"
-    yield (
-        "Dwell",
-        "The time from start to end. Where it was not measured it is left out, not taken as zero.",
-    )
+    yield "Dwell", "The time from start to end. If not measured it is left out, not taken as zero."
     if calendar.is_dated:
         hour, minute = divmod(calendar.day_start // SECOND // 60, 60)
         yield "Day", f"A local day, from {hour:02}:{minute:02}. A visit counts on the day it began."
         yield (
             "Returning",
-            f"Inside on an earlier day within the last {RETURN_DAYS}. Unknown in the log's first {RETURN_DAYS} days.",
+            f"Inside on an earlier day within the last {RETURN_DAYS}. "
+            f"Unknown in the log's first {RETURN_DAYS} days.",
         )
     if rules.staff_hours:
         yield (
             "Staff",
-            f"Inside for {rules.staff_hours:g} hours or more on {WORKING_DAYS} days within {WINDOW_DAYS} "
-            f"({WORKING_DAYS - 1} in a log of under a week), and on at least a third of their days here. "
-            "Coming often is not enough. The visitors table overrules this.",
+            f"Inside for {rules.staff_hours:g} hours or more on {WORKING_DAYS} days within "
+            f"{WINDOW_DAYS} ({WORKING_DAYS - 1} in a log of under a week), and on at least a third "
+            "of their days here. Coming often is not enough. The visitors table overrules this.",
         )
         yield (
             "Fixed device",
-            f"Seen in {ROUND_THE_CLOCK_HOURS} or more hours of one day, nearly always in the same place.",
+            f"Seen in {ROUND_THE_CLOCK_HOURS} or more hours of one day, and hardly ever moving.",
         )
     else:
         yield "Staff", "Not looked for in this log, unless the visitors table names them."
@@ -62,8 +58,8 @@ def _stay_rule(facts: Facts) -> str:
         return "Each check-in is a stay."
     if rules.stop_time is not None:
         return (
-            f"It is a stop of {duration(rules.stop_time)} or more within {rules.stop_radius:g} m, at the "
-            f"nearest place or else in a square of {rules.spot_size:,g} m."
+            f"It is a stop of {duration(rules.stop_time)} or more within {rules.stop_radius:g} m, "
+            f"at the nearest place or else in a square of {rules.spot_size:,g} m."
         )
     return (
         "Each second goes to one place: the deepest zone that claims it, and of those the one "

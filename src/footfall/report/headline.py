@@ -10,7 +10,7 @@ from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH
 from footfall.report.quality import coverage_sentences
 from footfall.tables import MIN_VISITORS
-from footfall.wording import day, duration, percent
+from footfall.wording import day, duration, listed, percent
 
 _SURE_VISITS = 30  # below this a median or a lift is mostly luck
 
@@ -80,7 +80,8 @@ def _last_week(facts: Facts) -> Iterator[str]:
             if change is not None
         ]
         if changes:
-            yield f"The week of {day(week['week'])} had {week['visits']:,} visits, {' and '.join(changes)}."
+            visits = f"{week['visits']:,} visits"
+            yield f"The week of {day(week['week'])} had {visits}, {listed(changes)}."
 
 
 def shown_weeks(weeks: pl.DataFrame) -> pl.DataFrame:
@@ -97,18 +98,19 @@ def _best_places(facts: Facts) -> Iterator[str]:
     if places.height < 2:
         return
     top = places.row(0, named=True)
-    sentence = f"{top['place']} is the most visited place, in {percent(top['share'])} of visits."
+    what = "commonest stop" if top["kind"] == "spot" else "most visited place"
+    sentence = f"The {what} is {top['place']}, in {percent(top['share'])} of visits."
     steady = places.filter(pl.col("visits") >= _SURE_VISITS).drop_nulls("dwell_median")
     for place, dwell in (
         steady.sort("dwell_median", "place").select("place", "dwell_median").tail(1).rows()
     ):
-        sentence += f" People stay longest at {place}, typically {duration(dwell)}."
+        sentence += f" Stays are longest at {place}, typically {duration(dwell)}."
     yield sentence
 
 
 def strongest_pairs(facts: Facts) -> pl.DataFrame:
     pairs = facts.named(facts.tables["together"], "place", "other")
-    real = facts.destinations["place"].implode()
+    real = facts.destinations.filter(kind="place")["place"].implode()
     pairs = pairs.filter(
         pl.col("place").is_in(real), pl.col("other").is_in(real), pl.col("lift") > 1
     )
@@ -121,7 +123,7 @@ def strongest_pairs(facts: Facts) -> pl.DataFrame:
 def _pairing(facts: Facts) -> Iterator[str]:
     pairs = strongest_pairs(facts).filter(pl.col("lift") >= 1.5, pl.col("visits") >= _SURE_VISITS)
     for place, other, lift in pairs.select("place", "other", "lift").head(1).rows():
-        yield f"{place} and {other} share a visit {lift:.1f} times as often as chance would have it."
+        yield f"{place} and {other} are visited together {lift:.1f} times as often as by chance."
 
 
 def _company(facts: Facts) -> Iterator[str]:

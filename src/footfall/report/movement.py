@@ -7,7 +7,7 @@ import polars as pl
 from footfall.report.blocks import Bars, Block, Cell, Mark, Table
 from footfall.report.facts import Facts
 from footfall.report.headline import strongest_pairs
-from footfall.report.privacy import ENOUGH, hidden_note, hidden_share, shortened
+from footfall.report.privacy import ENOUGH, floor_label, hidden_note, hidden_share
 
 _ROWS = 10
 
@@ -22,7 +22,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
     floors = (
         tables["floor_flows"]
         .filter(ENOUGH)
-        .with_columns(shortened(pl.col("origin", "destination")))
+        .with_columns(floor_label("origin"), floor_label("destination"))
     )
     yield from _flows("Moves between floors", tables["floor_flows"], floors, "moves")
     doors = tables["entrances"].rename({"entrance": "origin", "exit": "destination"})
@@ -51,10 +51,11 @@ def _paths(facts: Facts) -> Iterator[Block]:
     marks = [
         Mark(" → ".join(facts.labels[place] for place in path), visits, f"{visits:,}")
         for path, visits in facts.tables["paths"].filter(ENOUGH).select("path", "visits").rows()
-        if all(place in facts.labels for place in path)
+        if all(place in facts.labels for place in path) and len(set(path)) == len(path)
     ]
     if marks:
-        yield Bars(title="Common paths", marks=marks[:_ROWS], note="Visits that took each.")
+        note = "Visits that took each, leaving out there-and-back."
+        yield Bars(title="Common paths", marks=marks[:_ROWS], note=note)
 
 
 def _together(facts: Facts) -> Iterator[Block]:

@@ -17,6 +17,7 @@ from footfall.report import (
     nextplace,
     parties,
     places,
+    plans,
     quality,
     times,
 )
@@ -29,7 +30,7 @@ from footfall.wording import day, duration
 
 _Maker = Callable[[Facts], Iterable[Block]]
 _FIGURES: dict[str, tuple[_Maker, ...]] = {
-    "Where people go": (maps.blocks, places.rankings),
+    "Where people go": (plans.blocks, maps.blocks, places.rankings),
     "When they come": (times.blocks,),
     "How they move": (movement.blocks,),
     "Parties and forecasts": (parties.blocks, nextplace.blocks),

@@ -19,8 +19,8 @@ def blocks(facts: Facts) -> Iterator[Block]:
         Mark(_size(size), share, percent(share))
         for size, share in shown.select("size", "share").rows()
     ]
-    note = f"Share of visits. Only companions whom the log also follows are seen. {hidden_note(table, shown)}"
-    yield Bars(title="Party sizes", marks=marks, note=note)
+    note = "Share of visits. Only companions whom the log also follows are seen. "
+    yield Bars(title="Party sizes", marks=marks, note=note + hidden_note(table, shown))
 
 
 def _size(size: int) -> str:

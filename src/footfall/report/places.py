@@ -7,7 +7,7 @@ import polars as pl
 
 from footfall.report.blocks import Bars, Block, Cell, Mark, Table
 from footfall.report.facts import Facts
-from footfall.report.privacy import ENOUGH, hidden_note, shortened
+from footfall.report.privacy import ENOUGH, floor_label, hidden_note, shortened
 from footfall.wording import counted, duration, percent
 
 _MOST_ROWS = 1_000
@@ -25,11 +25,12 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
 def rankings(facts: Facts) -> Iterator[Block]:
     places = facts.destinations
     if places.height:
-        yield _bars("Most visited places", places, "place", "Visits, and the typical dwell.")
+        note = "Visits, and the typical dwell." if places["dwell_median"].count() else "Visits."
+        yield _bars("Most visited places", places, "place", note)
     table = facts.tables["categories"]
     if (shown := facts.categorised(table, "category")).height:
         yield _bars("Categories", shown, "category", hidden_note(table, shown))
-    floors = facts.tables["floors"].filter(ENOUGH).with_columns(shortened(pl.col("floor")))
+    floors = facts.tables["floors"].filter(ENOUGH).with_columns(floor_label("floor"))
     if floors.height > 1:
         yield _bars("Floors", floors, "floor", "")
 
@@ -47,12 +48,12 @@ def blocks(facts: Facts) -> Iterator[Block]:
     shown = facts.named(table, "place")
     if shown.is_empty():
         return
-    kind = pl.when(pl.col("kind").is_in(["corridor", "entrance"])).then("kind")
-    category = pl.coalesce("category", kind, pl.when("is_zone").then(pl.lit("zone")))
+    is_way = pl.col("kind").is_in(["corridor", "entrance"])
+    kind = pl.when(is_way).then("kind").when("is_zone").then(pl.lit("zone"))
     listed = (
-        shown.head(_MOST_ROWS)
-        .with_columns(category=category)
-        .with_columns(shortened(pl.col("category", "floor")))
+        shown.sort(is_way, maintain_order=True)
+        .head(_MOST_ROWS)
+        .with_columns(shortened(pl.coalesce("category", kind)), shortened(pl.col("floor")))
     )
     texts = [name for name in ("place", "category", "floor") if listed[name].count()]
     figures = {name: figure for name, figure in _FIGURES.items() if (listed[name] > 0).any()}

@@ -63,6 +63,10 @@ def with_labels(places: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def floor_label(column: str) -> pl.Expr:
+    return shortened(pl.format("Floor {}", column)).alias(column)
+
+
 def shortened(text: pl.Expr) -> pl.Expr:
     """Bounded in length, and without the controls that would reorder the text round it."""
     plain = text.str.replace_all(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]", " ")

@@ -41,10 +41,11 @@ def coverage_sentences(facts: Facts, major_only: bool) -> list[str]:
     if "coverage_flags" not in facts.tables or facts.summary["visitors"] < MIN_VISITORS:
         return []
     flags = facts.tables["coverage_flags"]
+    volume = "Visits and passes" if facts.summary["passes"] else "Visits"
     sentences = [
-        f"Volume {'rose' if change > 0 else 'fell'} by {percent(abs(change))} around {day(first)} and "
-        "stayed there. So sudden a shift is more often coverage than trade, and comparisons across "
-        "it are withheld."
+        f"{volume} {'rose' if change > 0 else 'fell'} by {percent(abs(change))} around "
+        f"{day(first)}. So sudden a shift is more often a change in coverage than in trade, and "
+        "comparisons across it are withheld."
         for first, change in flags.filter(flag=SHIFT).select("first_day", "change").rows()
     ]
     silent = _outermost(flags.filter(flag=SILENT), facts)
@@ -85,23 +86,22 @@ def _who(facts: Facts) -> Iterator[str]:
     factors = calibration.drop_nulls() if figures["visitors"] >= MIN_VISITORS else pl.DataFrame()
     for row in factors.head(5).rows(named=True):
         yield (
-            f"By the door counter, each visit seen {_days(row['first_day'], row['last_day'])} stands "
-            f"for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
+            f"By the door counter, each visit seen {_days(row['first_day'], row['last_day'])} "
+            f"stands for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
         )
     if factors.is_empty():
         yield f"Counts are of {facts.unit}, not people: no door counter has calibrated them."
     if facts.activity.rules.staff_hours or figures["staff"] or figures["passers_by"]:
-        yield (
-            f"Left out of the figures: staff ({head_count(figures['staff'])} devices), fixed devices "
-            f"({head_count(figures['fixed_devices'])}), and passes that stayed outside (by "
-            f"{head_count(figures['passers_by'])} devices)."
+        staff, fixed, passing = (
+            head_count(figures[kind]) for kind in ("staff", "fixed_devices", "passers_by")
         )
+        yield f"Left out are {staff} staff, {fixed} fixed devices and {passing} passers-by."
     if (share := facts.manifest["randomised_share"]) is None:
         yield "The ids are not MAC addresses, so the share of randomised addresses is unknown."
     elif figures["visitors"] >= MIN_VISITORS:
         yield f"{percent(share)} of MAC addresses are randomised."
     yield "A visitor whose id changes comes back as new, so the return rate is a lower bound."
-    if (facts.tables["places"]["contested"] > 0.5).any():
+    if (facts.destinations["contested"] > 0.5).any():
         yield (
             "Sensors overlap, so over half the time at some places was also claimed by another. "
             "The table of places gives each one's share: where it is high, ranks are uncertain."
@@ -122,4 +122,6 @@ def _rows(facts: Facts) -> Table:
         for name, counts in facts.manifest["rows"].items()
     ]
     headers = ["Table", "Reasons", "Read", "Not used", "Used"]
-    return Table(title="Rows in and out", headers=headers, rows=rows, text_columns=2)
+    return Table(
+        title="Rows in and out", headers=headers, rows=rows, text_columns=2, wide=len(rows) > 3
+    )

@@ -11,6 +11,7 @@ import xlsxwriter
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.options import as_unicode
 from footfall.report.headline import shown_weeks
 from footfall.report.privacy import ENOUGH, hidden_note, with_labels
 from footfall.store.folders import EXPORT
@@ -40,7 +41,7 @@ def write_workbooks(
     if tenants.is_empty():
         wanted = "No place" if tenant is None else f"No place with the id or name {quoted(tenant)}"
         raise InputError(
-            f"{wanted} has {MIN_VISITORS} visitors and may be named. See the report's table of places."
+            f"{wanted} has {MIN_VISITORS} visitors and may be named. The report lists them."
         )
     sheets = _sheets_by_place(tables, labels)
     files: dict[str, str] = {}
@@ -56,7 +57,7 @@ def write_workbooks(
             }
             _write(draft / name, place, own, manifest)
     return pl.DataFrame(
-        {"place": list(files.values()), "file": [str(out / name) for name in files]}
+        {"place": list(files.values()), "file": [as_unicode(out / name) for name in files]}
     )
 
 

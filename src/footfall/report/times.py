@@ -2,7 +2,8 @@
 
 import calendar
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -67,9 +68,9 @@ def _by_period(facts: Facts) -> Columns:
     return Columns(title=f"Visits by {every}", marks=marks, note=" ".join(notes), wide=True)
 
 
-def _moment(time: datetime | timedelta, with_day: bool) -> str:
-    if isinstance(time, timedelta):
-        return duration(time.total_seconds())
+def _moment(time: datetime | float, with_day: bool) -> str:
+    if not isinstance(time, datetime):
+        return duration(time)
     return f"{time.day} {time:%b %H:%M}" if with_day else f"{time:%H:%M}"
 
 
@@ -81,14 +82,13 @@ def _by_hour(facts: Facts) -> Columns:
     every, table = coarsened(
         steps, lambda each: traffic.hourly(facts.activity, each), _MOST_COLUMNS
     )
-    slot = ((table["time"] - table["time"][0]).dt.total_seconds() / every).round().cast(pl.Int64)
-    found = dict(zip(slot, table.rows(), strict=True))
-    marks = []
-    for number in range(slot[-1] + 1):
-        time, visits, visitors = found.get(
-            number, (table["time"][0] + timedelta(seconds=every * number), 0, 0)
-        )
-        marks.append(_counted(_moment(time, length > 86400), visits, visitors))
+    first = table["time"][0]
+    step: Any = timedelta(seconds=every) if isinstance(first, datetime) else every
+    found = {round((row[0] - first) / step): row[1:] for row in table.rows()}
+    marks = [
+        _counted(_moment(first + slot * step, length > 86400), *found.get(slot, (0, 0)))
+        for slot in range(max(found) + 1)
+    ]
     note = f"Visits by {facts.unit}. {hidden_note(table, table.filter(ENOUGH))}"
     return Columns(title=f"Arrivals every {duration(every)}", marks=marks, note=note, wide=True)
 
@@ -121,7 +121,8 @@ def _week_grid(facts: Facts) -> Grid:
         title="Hour by weekday",
         headers=[f"{hour}" for hour in columns],
         rows=rows,
-        note=f"Arrivals of {facts.unit} in each {span} of an average day. {hidden_note(table, table.filter(ENOUGH))}",
+        note=f"Arrivals of {facts.unit} in each {span} of an average day. "
+        + hidden_note(table, table.filter(ENOUGH)),
         wide=True,
     )
 
@@ -201,17 +202,20 @@ def _weeks(facts: Facts) -> Iterator[Block]:
 
 
 def _returning(facts: Facts) -> Iterator[Block]:
+    """Within the longest stretch between shifts in volume, since a shift changes who is seen."""
+    shifts = facts.tables["coverage_flags"].filter(flag=SHIFT)["first_day"]
     visits = facts.activity.counted_visits.drop_nulls("returning").unique(["visitor", "day"])
-    every = "1w" if visits["day"].n_unique() <= 120 else "1mo"
-    periods = visits.group_by(pl.col("day").dt.truncate(every)).agg(
-        rate=pl.col("returning").mean(), visitors=pl.col("visitor").n_unique()
+    stretch = shifts.search_sorted(visits["day"], side="right")
+    visits = visits.filter(stretch == stretch.mode().max()) if visits.height else visits
+    weekly = visits["day"].n_unique() <= 84
+    periods = visits.group_by(pl.col("day").dt.truncate("1w" if weekly else "1mo")).agg(
+        rate=pl.col("returning").mean(), visitors=pl.col("visitor").filter("returning").n_unique()
     )
-
-    def label(first: date) -> str:
-        return f"Week of {day(first)}" if every == "1w" else f"{first:%B %Y}"
-
-    shown = periods.filter(ENOUGH).sort("day").tail(12)
-    marks = [Mark(label(first), rate, f"{rate:.0%}") for first, rate, _ in shown.rows()]
-    if marks:
+    marks = [
+        Mark(f"Week of {day(first)}" if weekly else f"{first:%B %Y}", rate, f"{rate:.0%}")
+        for first, rate, _ in periods.filter(ENOUGH).sort("day").tail(12).rows()
+    ]
+    if len(marks) > 1:
         note = "The share of a day's visitors who had been within 30 days: a lower bound."
+        note += " Times across a shift in volume are withheld." * (len(shifts) > 0)
         yield Bars(title="Returning visitors", marks=marks, note=note)

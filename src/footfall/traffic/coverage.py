@@ -72,7 +72,7 @@ def _days_with_no_data(volume: Floats) -> tuple[pl.DataFrame, Floats]:
     lost = (volume[edges[:-1]] == 0) & (expected >= _SURELY_MISSED / 2)
     first, last = edges[:-1][lost], edges[1:][lost] - 1
     filled = volume.copy()
-    for day in np.flatnonzero(np.repeat(lost, np.diff(edges))):
+    for day in np.flatnonzero(np.repeat(lost, np.diff(edges))).tolist():
         filled[day] = filled[day - 7] if day >= 7 else usual[day]
     return pl.DataFrame({"first_day": first, "last_day": last}).with_columns(
         flag=pl.lit(NO_DATA)

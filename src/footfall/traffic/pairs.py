@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import Ints, ints, kernel, run_edges
+from footfall.traffic.exposure import Exposure
 from footfall.traffic.shared import per_visit
 from footfall.visits.activity import Activity
 
@@ -14,7 +15,8 @@ MOST_PLACES = 200
 def together(activity: Activity) -> pl.DataFrame:
     """Pairs of places seen in one visit, each pair once.
 
-    `lift` is how many times more visits had both than if the two were independent.
+    `lift` is how many times more visits had both than if the two were independent, on the
+    days that both were there.
     """
     routes, count = activity.routes, len(activity.venue)
     rows = per_visit(routes, ints(routes["place"]), np.full(count, -1))
@@ -26,7 +28,9 @@ def together(activity: Activity) -> pl.DataFrame:
     by_place = visit_of[ints(rows["key"].arg_sort())]
     pairs = _pairs(by_place, np.append(0, visits_to.cumsum()), edges, place, ints(rows["visitor"]))
     first, second, both, visitors = pairs.T
-    lift = both * (activity.counted_visits.height / visits_to[first]) / visits_to[second]
+    exposure = Exposure(activity)
+    share = visits_to / np.maximum(exposure.visits(np.arange(count)), 1)
+    lift = both / (share[first] * share[second] * np.maximum(exposure.visits(first, second), 1))
     table = pl.DataFrame(
         {"place": first, "other": second, "visits": both, "visitors": visitors, "lift": lift}
     )
@@ -41,12 +45,7 @@ def together(activity: Activity) -> pl.DataFrame:
 def _pairs(by_place: Ints, place_edges: Ints, edges: Ints, place: Ints, visitor: Ints) -> Ints:
     """One place at a time, so that nothing is sized places × places."""
     count = len(place_edges) - 1
-    both, visitors, last_visitor = (
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-    )
-    touched = np.empty(count, np.int64)
+    both, visitors, last_visitor, touched = np.zeros((4, count), np.int64)
     pairs, found = np.empty((count + 1, 4), np.int64), 0
     for first in range(count):
         others = 0

@@ -43,12 +43,11 @@ def all_days(activity: Activity) -> pl.Series:
     """Every business day from the log's first to its last."""
     if not activity.calendar.is_dated:
         raise InputError("The log's times are plain seconds with no date, so it has no days.")
-    first = activity.calendar.days(pl.Series([activity.span[0]]))[0]
-    last = activity.calendar.days(pl.Series([activity.span[1]]))[0]
-    # A row that lingers past midnight does not make another day of the log.
-    last_begun = activity.coded_visits["day"].max()
-    last = last if activity.calendar.until is not None else last_begun
-    return pl.date_range(first, last, eager=True).alias("day")
+    first, last = ints(activity.calendar.days(pl.Series(activity.span)))
+    if activity.calendar.until is None:
+        # A row that lingers past midnight does not make another day of the log.
+        last = ints(activity.coded_visits["day"]).max()
+    return pl.Series("day", np.arange(first, last + 1)).cast(pl.Date)
 
 
 def with_visit_columns(rows: pl.DataFrame, activity: Activity, *columns: str) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import ints
-from footfall.traffic.coverage import SILENT, coded_flags
+from footfall.traffic.exposure import Exposure
 from footfall.traffic.shared import (
     HOUR_OF_DAY,
     all_days,
@@ -14,7 +14,6 @@ from footfall.traffic.shared import (
     ratio,
     with_visit_columns,
 )
-from footfall.traffic.volume import daily
 from footfall.visits.activity import Activity
 from footfall.visits.tally import tally
 
@@ -38,11 +37,14 @@ def places(activity: Activity) -> pl.DataFrame:
     `share` is of the venue's visits, and like `visits_per_day` counts only the `days` on which
     the place had its tenant and was heard.
     """
-    venue = activity.venue
+    venue, exposure, codes = activity.venue, Exposure(activity), np.arange(len(activity.venue))
     table = venue.places.select(
         "name", "category", "kind", "floor", "parent", "sensitive", place=pl.int_range(pl.len())
     ).with_columns(
-        *_exposure(activity),
+        venue_visits=exposure.visits(codes),
+        days=pl.when(activity.calendar.is_dated).then(
+            pl.Series(exposure.days(codes)).cast(pl.Int64)
+        ),
         contested=pl.Series(activity.contested).fill_nan(None),
         is_zone=venue.tree.last > venue.tree.first,
     )
@@ -59,26 +61,6 @@ def places(activity: Activity) -> pl.DataFrame:
         visits_per_day=ratio("visits", "days"),
     )
     return activity.decoded(table).sort("visits", "place", descending=[True, False])
-
-
-def _exposure(activity: Activity) -> pl.DataFrame:
-    """For each place, the days it could have had visits, and the venue's visits on those."""
-    count = len(activity.venue)
-    if not activity.calendar.is_dated:
-        visits = np.full(count, activity.counted_visits.height)
-        return pl.DataFrame({"venue_visits": visits}).with_columns(days=pl.lit(None, pl.Int64))
-    volume, origin = daily(activity)["visits"].to_numpy(), ints(all_days(activity))[0]
-    running = np.cumsum(np.pad(np.column_stack([volume > 0, volume]), ((1, 0), (0, 0))), axis=0)
-
-    def between(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        stop, start = (np.clip(day - origin, 0, len(volume)) for day in (last + 1, first))
-        return np.asarray(running[stop] - running[start])
-
-    totals = between(*activity.venue.tenancies)
-    silent = coded_flags(activity).filter(flag=SILENT)
-    lost = between(ints(silent["first_day"]), ints(silent["last_day"]))
-    np.subtract.at(totals, ints(silent["place"]), lost)
-    return pl.DataFrame(totals, ["days", "venue_visits"], orient="row")
 
 
 def categories(activity: Activity) -> pl.DataFrame:

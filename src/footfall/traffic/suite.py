@@ -28,7 +28,7 @@ _WITH_DATES: tuple[_Table, ...] = (
 
 
 def all_tables(activity: Activity) -> dict[str, pl.DataFrame]:
-    """Each under its function's name. A log of plain seconds has none by day, week or hour of day."""
+    """Each under its function's name. A log of plain seconds has none by the calendar."""
     makers = _ALWAYS + _WITH_DATES * activity.calendar.is_dated
     tables = {}
     for done, make in enumerate(makers):

@@ -8,7 +8,7 @@ from footfall.errors import InputError
 from footfall.io.reader import Table
 from footfall.venue.sensitive import is_sensitive
 from footfall.venue.siting import Site
-from footfall.venue.venue import Venue, complete, on_floor
+from footfall.venue.venue import Venue, complete, on_floor, only
 from footfall.wording import quoted
 
 _KINDS = {
@@ -26,12 +26,13 @@ _NESTED_SHARE = 0.95
 
 def venue_from_places(table: Table, site: Site) -> Venue:
     shapes = site.shapes_in_metres(table)
-    kind = pl.col("kind").str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .")
     places = complete(site.in_metres(table)).with_columns(
-        kind=kind.replace_strict(_KIND_OF, default="place")
+        kind=_plain("kind").replace_strict(_KIND_OF, default="place"),
+        # "Cafe" and "cafe." are one category, spelled as most rows spell it.
+        category=pl.col("category").mode().min().over(_plain("category")),
     )
     places = _with_points(places, shapes)
-    shapes = np.where(shapely.area(shapes) > 0, shapes, None)
+    shapes = only(shapes, shapely.area(shapes) > 0)
     is_outline = (places["kind"] == "boundary").to_numpy() & shapely.is_geometry(shapes)
     outlines = tuple(zip(places["floor"].filter(is_outline), shapes[is_outline], strict=True))
     places = places.filter(~is_outline).with_columns(pl.col("kind").replace("boundary", "place"))
@@ -48,8 +49,12 @@ def venue_from_places(table: Table, site: Site) -> Venue:
     return Venue(places, venue.shapes, outlines, projection=site.projection)
 
 
+def _plain(column: str) -> pl.Expr:
+    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .")
+
+
 def _with_points(places: pl.DataFrame, shapes: np.ndarray) -> pl.DataFrame:
-    points = np.where(shapely.is_empty(shapes), None, shapely.point_on_surface(shapes))
+    points = only(shapely.point_on_surface(shapes), ~shapely.is_empty(shapes))
     return places.with_columns(
         x=pl.Series(shapely.get_x(points)).fill_nan(None).fill_null(places["x"]),
         y=pl.Series(shapely.get_y(points)).fill_nan(None).fill_null(places["y"]),
@@ -91,7 +96,7 @@ def _drawn_parents(venue: Venue) -> pl.Series:
     """The smallest larger polygon that each place lies in: a department's is its store."""
     shapes, areas = venue.shapes, shapely.area(venue.shapes)
     floors, (first, last) = venue.places["floor"].to_list(), venue.tenancies
-    zones = np.where(venue.is_kind("place"), shapes, None)
+    zones = only(shapes, venue.is_kind("place"))
     inner, outer = shapely.STRtree(zones).query(shapes, predicate="intersects")
     larger = areas[inner] < _NESTED_SHARE * areas[outer]
     larger &= (first[outer] <= first[inner]) & (last[inner] <= last[outer])

@@ -12,7 +12,7 @@ _WORSHIP = (
     r"gurdwaras?|monaster(y|ies)|convents?|prayer|spiritual|religious|kingdom hall"
 )
 _HOMES = (
-    r"home \(private\)|private home|(my|our) home|residen\w+|apartments?|condo\w*|dormitor\w+|"
+    r"home .private|private home|(my|our) home|residen\w+|apartments?|condo\w*|dormitor\w+|"
     r"dorms?|duplex|housing|frat\w* house|sorority|assisted living|trailer park"
 )
 # Whole categories that are homes on a check-in service. "Home" is also a mall's department.

@@ -8,7 +8,7 @@ import polars as pl
 import shapely
 
 from footfall.errors import InputError
-from footfall.venue.venue import COVERAGE, Venue, on_floor
+from footfall.venue.venue import COVERAGE, Venue, on_floor, only
 from footfall.wording import listed, quoted
 
 _REACH = 10.0  # metres past the outermost sensor or place, on a floor with no outline
@@ -47,7 +47,7 @@ def with_sensors(venue: Venue, sensors: pl.DataFrame, origin: str) -> Venue:
 def _points(venue: Venue) -> np.ndarray:
     coordinates = venue.places.select("x", "y").to_numpy()
     known = np.isfinite(coordinates).all(axis=1)
-    return np.where(known, shapely.points(np.nan_to_num(coordinates)), None)
+    return only(shapely.points(np.nan_to_num(coordinates)), known)
 
 
 def _on(venue: Venue, floor: str | None) -> np.ndarray:
@@ -79,7 +79,7 @@ def _cells(venue: Venue, sensors: np.ndarray, floor: str | None) -> Any:
         return [limit] * len(sensors)
     cells = shapely.voronoi_polygons(shapely.multipoints(spots), extend_to=limit, ordered=True)
     clipped = shapely.intersection(shapely.get_parts(cells), limit)
-    return np.where(shapely.area(clipped) > 0, clipped, None)[spot.ravel()]
+    return only(clipped, shapely.area(clipped) > 0)[spot.ravel()]
 
 
 def _coverage(venue: Venue) -> pl.DataFrame:
@@ -87,7 +87,7 @@ def _coverage(venue: Venue) -> pl.DataFrame:
     is_sensor, floors = venue.places["is_sensor"].to_numpy(), venue.places["floor"].to_list()
     targets = np.where(venue.drawn, venue.shapes, _points(venue))
     targets[is_sensor | venue.is_kind("outside")] = None
-    cells = np.where(is_sensor, venue.shapes, None)
+    cells = only(venue.shapes, is_sensor)
     sensor, place = shapely.STRtree(targets).query(cells, predicate="intersects")
     area = shapely.area(shapely.intersection(cells[sensor], targets[place]))
     whole = shapely.area(targets[place])

@@ -55,7 +55,7 @@ class Site:
             if has_x or (not has and shapely.is_geometry(shapes_of(table)).any()):
                 has.add(_METRES)
             if has and table.name != "presence":  # its coordinates only describe its places
-                systems[table.origin] = has
+                systems[f"{table.origin} ({table.name})"] = has
         shared = {_METRES, _DEGREES}.intersection(*systems.values())
         if not shared:
             told = ", but ".join(f"{origin} has {min(has)}" for origin, has in systems.items())

@@ -48,6 +48,11 @@ def complete(places: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def only(shapes: Any, kept: Any) -> np.ndarray:
+    """The shapes, with None in place of those not kept."""
+    return np.where(kept, shapes, np.array(None))
+
+
 def on_floor(floors: str | None, floor: str | None) -> bool:
     """Whether two floors, or lists of floors, can be the same. Unknown goes with any."""
     return (
@@ -159,4 +164,5 @@ class Venue:
 
 
 def _folded(ids: pl.Series) -> pl.Series:
-    return canonical(ids.str.normalize("NFKC")).str.to_lowercase()
+    plain = ids.str.normalize("NFKC").str.replace(r"^(\d+)\.0$", "$1")
+    return canonical(plain).str.to_lowercase()

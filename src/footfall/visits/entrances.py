@@ -11,10 +11,11 @@ from footfall.visits.spots import with_spots
 _REACH = 40.0  # metres that someone walks before the first fix indoors
 
 
-def _edge_rows(usable: np.ndarray, runs: pl.DataFrame) -> tuple[np.ndarray, Ints]:
+def _edge_rows(usable: np.ndarray, edges: Ints) -> tuple[np.ndarray, Ints]:
     """Which runs have a usable row, and the first and then the last such row of those."""
     rows = np.flatnonzero(usable)
-    low, high = (np.searchsorted(rows, runs[edge].to_numpy()) for edge in ("first", "stop"))
+    bounds = np.searchsorted(rows, edges)
+    low, high = bounds[:-1], bounds[1:]
     has = high > low
     return has, np.concatenate([rows[low[has]], rows[high[has] - 1]])
 
@@ -35,7 +36,9 @@ def from_places(sightings: pl.DataFrame, runs: pl.DataFrame, venue: Venue) -> pl
     doors = doors.filter(pl.col("sensor").is_unique())
     door_of[ints(venue.codes(doors["sensor"]))] = ints(venue.codes(doors["place"]))
     place = sightings["heard"].to_numpy()
-    has, rows = _edge_rows((place >= 0) & ~sightings["outside"].to_numpy(), runs)
+    has, rows = _edge_rows(
+        (place >= 0) & ~sightings["outside"].to_numpy(), np.append(0, runs["stop"])
+    )
     return _as_columns(has, door_of[place[rows]])
 
 
@@ -43,12 +46,8 @@ def from_fixes(
     fixes: pl.DataFrame, runs: pl.DataFrame, venue: Venue, spot_size: float | None
 ) -> tuple[pl.DataFrame, Venue]:
     """The entrance nearest the first and last fix inside; in an open area, their spots."""
-    visit = fixes["visit"].to_numpy()
-    edges = {
-        edge: np.searchsorted(visit, runs["visit"].to_numpy(), side)
-        for edge, side in (("first", "left"), ("stop", "right"))
-    }
-    has, rows = _edge_rows(~fixes["outside"].to_numpy(), pl.DataFrame(edges))
+    edges = np.searchsorted(ints(fixes["visit"]), np.arange(runs.height + 1))
+    has, rows = _edge_rows(~fixes["outside"].to_numpy(), edges)
     if spot_size is not None and not venue.is_kind("entrance").any():
         venue, codes = with_spots(venue, fixes[rows], spot_size)
     else:

@@ -25,7 +25,20 @@ from footfall.visits.runs import find_runs, visit_of_rows
 from footfall.visits.stays import checkin_stays, find_stays
 from footfall.visits.tally import tally
 
-_VISITS = ["visitor", "visit", "start", "end", "kind", "reason", "day", "dwell", "returning", "entrance", "exit", "wall"]
+_VISITS = [
+    "visitor",
+    "visit",
+    "start",
+    "end",
+    "kind",
+    "reason",
+    "day",
+    "dwell",
+    "returning",
+    "entrance",
+    "exit",
+    "wall",
+]
 _STAYS = ["visitor", "visit", "place", "start", "end", "dwell", "kind"]
 _LENGTH = pl.when(pl.col("end") > pl.col("start")).then((pl.col("end") - pl.col("start")) / SECOND)
 

@@ -72,7 +72,7 @@ def read_inputs(
             f"{logs[0].origin} has no rows that can be used{f' ({reasons})' * bool(reasons)}. "
             "Give a log with a visitor, a time, and a place or a position in each row."
         )
-    site = Site(list(tables.values()), venue and venue.projection)
+    site = Site(list(tables.values()), None if venue is None else venue.projection)
     clock = site.clock(options.timezone, logs, needs_zone)
     for table in tables.values():
         reader.settle(table, clock)

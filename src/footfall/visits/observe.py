@@ -62,13 +62,13 @@ def observe(inputs: Inputs, calendar: Calendar, rules: Rules) -> Observed:
     ids = pl.concat(categories(part["visitor"]) for part in parts)
     ids = ids.unique().sort() if len(parts) > 1 else ids
     parts = [part.with_columns(visitor=codes_among(part["visitor"], ids)) for part in parts]
-    merged = parts[0] if len(parts) == 1 else _positions_first(*parts, rules)
+    merged = parts[0] if len(parts) == 1 else _positions_first(pl.concat(parts), rules)
     return Observed(merged, ids.alias("visitor"), venue, rules)
 
 
-def _positions_first(presence: pl.DataFrame, fixes: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def _positions_first(both: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Both logs make the visits, but where positions follow a visit they alone make its stays."""
-    merged = pl.concat([presence, fixes]).sort("visitor", "start", maintain_order=True)
+    merged = both.sort("visitor", "start", maintain_order=True)
     runs = find_runs(merged, rules.visit_gap)
     first = runs["first"].to_numpy()
     tracked = merged.select(pl.when(pl.col("is_fix") & ~pl.col("outside")).then("start"))["start"]

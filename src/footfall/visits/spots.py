@@ -14,12 +14,12 @@ def with_spots(venue: Venue, points: pl.DataFrame, size: float) -> tuple[Venue, 
     cells = points.select(((pl.col("x", "y") / size).floor() + 0.5) * size, floor=floor)
     spots = cells.unique().sort("floor", "x", "y")
     if venue.projection is None:
-        names = [f"x {x:.10g}, y {y:.10g}" for x, y in spots.select("x", "y").rows()]
+        names = [f"spot ({x:.10g}, {y:.10g})" for x, y in spots.select("x", "y").rows()]
     else:
         digits = 3 if size >= 500 else 4 if size >= 50 else 6
         lat, lon = venue.projection.to_degrees(spots["x"].to_numpy(), spots["y"].to_numpy())
         names = [
-            f"{abs(north):.{digits}f}°{'NS'[bool(north < 0)]} {abs(east):.{digits}f}°{'EW'[bool(east < 0)]}"
+            f"{_degrees(north, 'NS', digits)} {_degrees(east, 'EW', digits)}"
             for north, east in zip(lat, lon, strict=True)
         ]
     name = pl.lit(pl.Series(names, dtype=pl.String))
@@ -34,3 +34,7 @@ def with_spots(venue: Venue, points: pl.DataFrame, size: float) -> tuple[Venue, 
         spots.with_columns(code=codes), on=cells.columns, nulls_equal=True, maintain_order="left"
     )
     return venue, coded["code"].to_numpy()
+
+
+def _degrees(angle: float, sides: str, digits: int) -> str:
+    return f"{abs(angle):.{digits}f}°{sides[1] if angle < 0 else sides[0]}"

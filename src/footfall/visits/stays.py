@@ -249,10 +249,7 @@ def _settle(
             arrival = pending
             while slices.place[arrival] != place:
                 arrival += 1
-            if count > base:
-                left = _extend(slices, pending, arrival, stays, count - 1)
-            else:
-                left = pending
+            left = _extend(slices, pending, arrival, stays, count - 1) if count > base else pending
             while arrival > left and slices.end[arrival - 1] >= slices.start[arrival]:
                 arrival -= 1
             if count - base >= 2 and _is_flap(stays, count - 1, place, min_stay, tree):

@@ -1,0 +1,158 @@
+"""The report in Chromium."""
+
+import os
+import shutil
+
+import polars as pl
+import pytest
+from helpers import box, dated, steady, write_plan
+from playwright.sync_api import sync_playwright
+
+import footfall
+
+CHROMIUM = os.environ.get("FOOTFALL_CHROMIUM") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+HOSTILE = [
+    "<script>document.title='owned'</script>",
+    '"><img src=x onerror="document.title=\'owned\'">',
+    "</title></svg></style>{{ 7 * 7 }}&amp;",
+    "W" * 5000,
+    "\u202eמאפייה 🥐 面包店",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("Chromium is not on PATH, and FOOTFALL_CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report, and fails the test if it logs an error or asks for anything else."""
+    page, trouble = browser.new_page(), []
+    page.on("pageerror", trouble.append)
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on(
+        "request",
+        lambda request: request.url.endswith("report.html") or trouble.append(request.url),
+    )
+
+    def open_(analysis, width=1100):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(analysis.report.as_uri())
+        return page
+
+    yield open_
+    page.close()
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hostile")
+    shops = [
+        box(20 * n, 0, 20 * n + 19, 20, place=f"p{n}", name=text, category=text, floor=text[:60])
+        for n, text in enumerate(HOSTILE)
+    ]
+    rows = [
+        (f"v{v}", v % 9, 10 + n / 6, 10, f"p{n}") for v in range(90) for n in range(len(HOSTILE))
+    ]
+    return footfall.analyze(
+        dated(*rows), out=folder / "out", places=write_plan(folder, *shops), name=HOSTILE[0]
+    )
+
+
+def test_hostile_names_stay_text(visit, hostile):
+    page = visit(hostile)
+    assert page.title() == HOSTILE[0] + ": footfall report"
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+    assert set(HOSTILE[:3]) <= set(page.locator(".sortable td:first-child").all_inner_texts())
+
+
+@pytest.mark.parametrize("report", ["hostile", "mall_analysis"])
+def test_it_fits_a_phone(visit, report, request):
+    page = visit(request.getfixturevalue(report), width=360)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_table_of_places_sorts_both_ways(visit, mall_analysis):
+    page = visit(mall_analysis)
+    column = page.locator(".sortable th").all_inner_texts().index("Visitors") + 1
+    for descending in (True, False):
+        page.get_by_role("button", name="Visitors").click()
+        values = [
+            int(text.replace(",", ""))
+            for text in page.locator(f".sortable td:nth-child({column})").all_inner_texts()
+        ]
+        assert values == sorted(values, reverse=descending)
+        assert min(values) >= 5
+
+
+def test_the_mall_has_every_part_and_prints(visit, mall_analysis):
+    page = visit(mall_analysis)
+    titles = set(page.locator("h3").all_inner_texts())
+    assert {
+        "Floor 0",
+        "Floor 2",
+        "Hour by weekday",
+        "Party sizes",
+        "Forecasting the next place",
+    } <= titles
+    assert "Simulated data" in page.inner_text("header")
+    assert "of MAC addresses are randomised" in page.inner_text("main")
+    page.emulate_media(media="print")
+    assert not page.locator("nav").is_visible()
+    assert page.pdf().count(b"/Type /Page\n") in range(4, 12)
+
+
+def test_few_visitors_and_sensitive_places_are_not_in_the_file(tmp_path):
+    places = pl.DataFrame(
+        {
+            "place": ["shop", "rare", "surgery"],
+            "name": ["Open Shop", "Rare Books", "Elm Practice"],
+            "category": ["Shoes", "Antiquarian", "Dentist"],
+            "x": [0, 10, 20],
+            "y": [0, 0, 0],
+        }
+    )
+    regulars = [(f"r{n}", day, 12, 10, "rare") for n in range(4) for day in range(14)]
+    patients = [(who, day, hour + 0.2, 10, "surgery") for who, day, hour, *_ in steady(14)]
+    log = dated(*steady(14), *regulars, *patients)
+    page = footfall.analyze(
+        log, out=tmp_path / "out", places=places, keep_ids=True
+    ).report.read_text()
+    assert "Open Shop" in page
+    assert "Hidden for privacy" in page
+    assert not any(
+        word in page for word in ("Rare", "Antiquarian", "Elm", "Dentist", "surgery", "shop-0-0")
+    )
+
+
+def test_sparse_days_are_coarsened_before_they_are_hidden(tmp_path):
+    page = footfall.analyze(dated(*steady(70, 2)), out=tmp_path / "out").report.read_text()
+    assert "Visits by week" in page
+    assert "Visits by day" not in page
+
+
+def test_a_handful_of_visitors_gives_no_figures(tmp_path):
+    page = footfall.analyze(dated(*steady(1, 4)), out=tmp_path / "out").report.read_text()
+    assert "shows no figures" in page
+    assert 'class="tile"' not in page
+
+
+def test_it_stays_small_with_very_many_places(tmp_path):
+    count = 30_000
+    number = pl.int_range(count, eager=True)
+    places = pl.DataFrame(
+        {"place": number, "x": number % 200 * 10, "y": number // 200 * 10, "name": "é&" * 400}
+    )
+    log = pl.DataFrame({"visitor": range(6 * count)}).with_columns(
+        time=pl.col("visitor"), place=pl.col("visitor") % count
+    )
+    assert footfall.analyze(log, out=tmp_path / "out", places=places).report.stat().st_size < 10e6
