@@ -3,10 +3,10 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench
 
-demo: .venv/.installed
+demo: .venv/.installed .venv/.kernels
 	$(BIN)/footfall demo
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv/.kernels
 	$(BIN)/pytest
 
 lint: .venv/.installed-dev
@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-bench
+bench: .venv/.installed-bench .venv/.kernels
 	for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 $(BIN)/python:
@@ -29,3 +29,8 @@ $(BIN)/python:
 .venv/.installed-dev .venv/.installed-bench: .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@ .venv/.installed
+
+# Numba's cache does not notice a change to a helper in another file.
+.venv/.kernels: $(shell grep -rl --include='*.py' '^@inner' src) | $(BIN)/python
+	@find src -name '*.nb[ci]' -delete
+	@touch $@

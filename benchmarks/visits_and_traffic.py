@@ -30,5 +30,8 @@ for name, path in files.items():
     work = f"footfall.traffic.all_tables(footfall.find_visits('{path}', {options}))"
     ours, peak = in_own_process(setup, work)
     whole = f"footfall.analyze('{path}', out='{DATA}/results', {options})"
-    all_in, all_peak = in_own_process("import footfall, os; os.environ['FOOTFALL_KEY'] = 'k'", whole)
-    print(f"{name:17} {floor:5.1f}s {ours:8.1f}s {ours / floor:6.1f} {peak:8.1f} | {all_in:6.1f}s {all_peak:8.1f}")
+    all_in, all_peak = in_own_process(
+        "import footfall, os; os.environ['FOOTFALL_KEY'] = 'k'", whole
+    )
+    print(f"{name:17} {floor:5.1f}s {ours:8.1f}s {ours / floor:6.1f} {peak:8.1f}", end=" | ")
+    print(f"{all_in:6.1f}s {all_peak:8.1f}")

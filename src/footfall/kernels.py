@@ -23,6 +23,15 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True)(function))
 
 
+def inner(function: _Function) -> _Function:
+    """A kernel's helper that makes no arrays, and so need not count references to those it gets.
+
+    Threads would otherwise fight over those counts, at many times the cost of the work.
+    """
+    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+    return cast(_Function, numba.njit(**options)(function))
+
+
 def in_threads(work: Callable[[int, int], _Result], count: int) -> list[_Result]:
     """Call `work(low, high)` on consecutive slices of range(count), on all cores."""
     threads = pl.thread_pool_size()
@@ -38,8 +47,9 @@ def joined(parts: Sequence[Sequence[NDArray[Any]]]) -> list[NDArray[Any]]:
 
 
 def ints(column: pl.Series) -> NDArray[np.int64]:
-    """Codes or microseconds in the one array type that kernels are compiled for. Null is -1."""
-    return column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
+    """Codes or microseconds as a read-only array of the type kernels expect. Null is -1."""
+    values = column.to_physical().cast(pl.Int64)
+    return frozen(values.fill_null(-1) if values.has_nulls() else values)
 
 
 def frozen(array: Any) -> NDArray[Any]:

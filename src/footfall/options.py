@@ -107,7 +107,9 @@ def _zone(value: Any) -> str:
 def column_map(value: Any) -> dict[str, str]:
     if isinstance(value, Mapping):
         return {str(role).strip().lower(): str(header) for role, header in value.items()}
-    pairs = [as_unicode(pair).partition("=") for pair in (value if isinstance(value, list) else [value])]
+    pairs = [
+        as_unicode(pair).partition("=") for pair in (value if isinstance(value, list) else [value])
+    ]
     if not all(role and header for role, _, header in pairs):
         raise ValueError("write role=header, such as visitor=wifi_id")
     return {role.strip().lower(): header for role, _, header in pairs}

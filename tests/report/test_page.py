@@ -18,7 +18,7 @@ HOSTILE = [
     '"><img src=x onerror="document.title=\'owned\'">',
     "</title></svg></style>{{ 7 * 7 }}&amp;",
     "W" * 5000,
-    "\u202eמאפייה 🥐 面包店",
+    "\u202eمخبز 🥐 面包店",
 ]
 
 

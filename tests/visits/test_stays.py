@@ -40,14 +40,13 @@ def slow_runs(rows, gap):
 
 
 def slow_stays(visit):
-    """Second by second: the deepest place, then the row that began last."""
+    """Second by second: the deepest place, then the row that ends last, then the first listed."""
     owners = []
     for second in range(120):
-        begun = sorted((r for r in visit if r[1] <= second), key=lambda r: (r[1], -r[2], r[3]))
-        heard_last = {row[3]: order for order, row in enumerate(begun)}
-        claims = {row[3] for row in begun if second < row[2]}
+        claims = [row for row in visit if row[1] <= second < row[2]]
         if claims:
-            owners.append((max(claims, key=lambda place: (RANK[place], heard_last[place])), second))
+            best = max(claims, key=lambda row: (RANK[row[3]], row[2], -list(PARENT).index(row[3])))
+            owners.append((best[3], second))
     for place, seconds in groupby(owners, key=lambda owner: owner[0]):
         held = [second for _, second in seconds]
         yield visit[0][0], place, held[0], held[-1] + 1
@@ -93,6 +92,11 @@ def test_flapping_between_two_access_points_is_not_movement():
 
 def test_flapping_in_rows_with_no_end_is_not_movement_either():
     assert stays(*(("v", 60 * n, None, "ab"[n % 2]) for n in range(11))) == [("a", 0, 600)]
+
+
+def test_a_session_whose_stop_was_lost_does_not_hide_later_moves():
+    rows = ("v", 0, 3000, "a"), ("v", 900, 2400, "b")
+    assert stays(*rows) == [("a", 0, 900), ("b", 900, 2400), ("a", 2400, 3000)]
 
 
 def test_a_real_trip_there_and_back_is_two_moves():

@@ -9,7 +9,7 @@ bounds all of a track's positions in the window.
 import numpy as np
 
 from footfall.groups.pieces import Pieces, point_at
-from footfall.kernels import Floats, Ints, in_threads, joined, kernel, run_edges
+from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel, run_edges
 
 PROBE, CUBOID, SPHERE = 0, 1, 2
 _SLACK = 1e-6  # metres, so that rounding never loses a pair
@@ -66,12 +66,13 @@ def _entries(
     return slots, tracks, firsts
 
 
-@kernel
+@inner
 def _summarise(
     pieces: Pieces, first: int, stop: int, begins: int, ends: int, sphere: bool, shape: Floats
 ) -> None:
     """Fill `shape` with a centre, half the box's sides, and a radius round that box."""
-    shape[:3], shape[3:6], shape[6] = np.inf, -np.inf, 0.0
+    for axis in range(3):
+        shape[axis], shape[3 + axis], shape[6] = np.inf, -np.inf, 0.0
     for measuring_radius in range(2 if sphere else 1):
         for piece in range(first, stop):
             start, end = pieces.start[piece], pieces.end[piece]
@@ -93,7 +94,7 @@ def _summarise(
             shape[axis], shape[3 + axis] = shape[axis] + half, 0.0 if sphere else half
 
 
-@kernel
+@inner
 def _are_near(shapes: Floats, one: int, other: int, distance: float) -> bool:
     squared = 0.0
     for axis in range(3):
@@ -173,7 +174,7 @@ def _meetings(
     return keys[:count]
 
 
-@kernel
+@inner
 def _in_grid(
     shapes: Floats,
     areas: Ints,
@@ -201,7 +202,7 @@ def _in_grid(
     return found
 
 
-@kernel
+@inner
 def _bucket(column: int, row: int, area: int, mask: int) -> int:
     mixed = (column >> 1) * 73856093 + (row >> 1) * 19349663 + area * 83492791
     return (mixed << 2 | (column & 1) << 1 | row & 1) & mask

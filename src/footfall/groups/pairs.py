@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.groups.candidates import CUBOID, PROBE, near_pairs
 from footfall.groups.pieces import Pieces, first_ending_after, point_at
-from footfall.kernels import Floats, Ints, in_threads, joined, kernel
+from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel
 
 # Rounding must not decide a distance, a duration or a weight that is exactly at its threshold.
 _METRES_SLACK = 1e-9
@@ -43,7 +43,7 @@ class Pairs(NamedTuple):
     origin: int
 
 
-@kernel
+@inner
 def weight_of(close_time: float, far_time: float, limits: Limits) -> float:
     return close_time / (limits.span or close_time + far_time) if close_time > 0 else 0.0
 
@@ -124,7 +124,7 @@ def with_room(bounds: Floats, rows: int) -> Floats:
     return np.concatenate((bounds, np.empty((rows, 2))))
 
 
-@kernel
+@inner
 def append_interval(bounds: Floats, count: int, start: float, end: float) -> int:
     """Add an interval that starts no earlier than the last, joining the two if they touch."""
     if count and start <= bounds[count - 1, 1] + TIME_SLACK:
@@ -135,7 +135,7 @@ def append_interval(bounds: Floats, count: int, start: float, end: float) -> int
     return count
 
 
-@kernel
+@inner
 def keep_long(bounds: Floats, count: int, min_duration: float) -> tuple[int, float]:
     """Drop short intervals in place. Returns how many are left, and their total length."""
     kept, total = 0, 0.0
@@ -147,7 +147,7 @@ def keep_long(bounds: Floats, count: int, min_duration: float) -> tuple[int, flo
     return kept, total
 
 
-@kernel
+@inner
 def _compare(
     pieces: Pieces,
     a: int,
@@ -193,7 +193,7 @@ def _compare(
     return closes, fars, far_time
 
 
-@kernel
+@inner
 def _within(
     pieces: Pieces, i: int, j: int, begins: int, ends: int, distance: float
 ) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats, Ints, frozen, ints, kernel, run_edges
+from footfall.kernels import Floats, Ints, frozen, inner, ints, kernel, run_edges
 from footfall.tracks.tracks import Tracks
 from footfall.venue.tree import Tree
 
@@ -56,7 +56,7 @@ def at_places(stays: pl.DataFrame, tree: Tree, by: str) -> Pieces:
     )
 
 
-@kernel
+@inner
 def point_at(pieces: Pieces, piece: int, time: int) -> tuple[float, float, float]:
     x, y, z = pieces.x[piece], pieces.y[piece], pieces.z[piece]
     if not pieces.moving or time == pieces.start[piece]:
@@ -69,7 +69,7 @@ def point_at(pieces: Pieces, piece: int, time: int) -> tuple[float, float, float
     )
 
 
-@kernel
+@inner
 def first_ending_after(pieces: Pieces, piece: int, stop: int, time: int) -> int:
     """Skip ahead by doubling, so that long absences cost little."""
     stride = 1

@@ -40,15 +40,23 @@ def canonical(ids: pl.Series) -> pl.Series:
     return bare.zip_with(ids.str.contains(_MAC).fill_null(False), ids)
 
 
-def encode(text: pl.Series, rename: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """An Enum in sorted order, with `rename` applied once to each distinct value."""
-    coded = text.cast(pl.Categorical(pl.Categories.random()))
-    distinct = coded.unique().drop_nulls()
+def encode(cells: pl.Series, rename: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """An Enum in sorted order, with `rename` applied once to each distinct value as text."""
+    if cells.dtype.is_integer() and cells.cast(pl.Int64, strict=False).is_between(
+        0, 2 * len(cells)
+    ).all(ignore_nulls=False):
+        codes = cells.cast(pl.UInt32)  # small whole numbers are codes already
+        old = distinct = codes.unique().drop_nulls()
+    else:
+        coded = as_text(cells).cast(pl.Categorical(pl.Categories.random()))
+        distinct = coded.unique().drop_nulls()
+        codes, old = coded.to_physical(), distinct.to_physical()
     names = rename(distinct.cast(pl.String))
     dtype = pl.Enum(names.drop_nulls().unique().sort())
-    old, new = distinct.to_physical(), names.cast(dtype).to_physical()
-    lookup = pl.repeat(None, len(old) and old.sort()[-1] + 1, dtype=new.dtype, eager=True)
-    return lookup.scatter(old, new).gather(coded.to_physical()).cat.to(dtype).alias(text.name)
+    new = names.cast(dtype)
+    position = pl.repeat(None, len(old) and old.sort()[-1] + 1, dtype=pl.UInt32, eager=True)
+    lookup = new.gather(position.scatter(old, pl.int_range(len(old), dtype=pl.UInt32, eager=True)))
+    return lookup.gather(codes).alias(cells.name)
 
 
 def categories(ids: pl.Series) -> pl.Series:

@@ -57,7 +57,8 @@ def parse_numbers(
         text = text.str.replace_all(group, "").zip_with(grouped, text)
         text = text.str.replace(",", ".") if mark == "comma" else text
         numbers = text.cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    is_finite = numbers.is_finite()
+    return numbers if is_finite.all() else numbers.set(~is_finite.fill_null(True), None)
 
 
 def _decimal_mark(text: pl.Series, likely: str | None, whole: bool) -> str:

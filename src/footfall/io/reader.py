@@ -14,6 +14,7 @@ from footfall.io.clock import Clock, place_wall_times
 from footfall.io.columns import ColumnFinder
 from footfall.io.files import read_sheets
 from footfall.io.ids import VisitorNames
+from footfall.io.order import sorted_distinct
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions
 from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, MAX_SPAN_YEARS, SECOND, RowCounts, Schema
@@ -94,7 +95,7 @@ class Reader:
         del cells
         if table.name in LOGS:
             progress.step(f"Sorting {table.name}")
-            distinct = _sorted_distinct(rows)
+            distinct = sorted_distinct(rows)
         else:
             distinct = rows.unique(maintain_order=True)
         table.counts.drop("duplicate", rows.height - distinct.height)
@@ -134,14 +135,3 @@ def _drop_stray_times(times: pl.Series, cells: Cells) -> None:
         middle = times.quantile(0.5) or 0
         row = (times.set(~times.is_between(low, high), None) - middle).abs().arg_max() or 0
         cells.fail(row, "time", f"makes the log span over {MAX_SPAN_YEARS} years. Remove such rows")
-
-
-def _sorted_distinct(rows: pl.DataFrame) -> pl.DataFrame:
-    """By visitor and time, the longer row first, so that no result depends on the file's order."""
-    first = [name for name in ("visitor", "time", "end") if name in rows.columns]
-    keys = first + [name for name in rows.columns if name not in first]
-    rows = rows.sort(
-        [pl.col(key).to_physical() for key in keys], descending=[k == "end" for k in keys]
-    )
-    differs = pl.all().to_physical().ne_missing(pl.all().to_physical().shift())
-    return rows.filter(pl.any_horizontal(differs))

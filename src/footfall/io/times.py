@@ -53,8 +53,8 @@ def parse_times(cells: pl.Series, options: ReadOptions) -> Times:
         times = _from_numbers(parse_numbers(cells, decimal=options.decimal), options.time_unit)
     else:
         times = _from_text(cells, options)
-    if not times.elapsed:
-        times.micros = times.micros.set(~times.micros.is_between(-_LATEST, _LATEST), None)
+    if (absurd := ~times.micros.is_between(-_LATEST, _LATEST)).any():
+        times.micros = times.micros.set(absurd, None)
     return times
 
 
@@ -95,13 +95,14 @@ def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
         micros = value * _UNITS["ns"]
         for name, below in (("us", 1e17), ("ms", 1e14), ("s", 1e11)):
             micros = pl.when(value.abs() < below).then(value * _UNITS[name]).otherwise(micros)
-    whole = numbers.to_frame().select(micros.round().cast(pl.Int64, strict=False)).to_series()
+    rounded = micros.round().cast(pl.Int64, strict=False)
+    whole = numbers.to_frame().lazy().select(rounded).collect().to_series().rechunk()
     small = whole < _FIRST_EPOCH_SECOND * SECOND
     return _all(whole, is_wall=unit == "days", elapsed=2 * small.sum() > whole.count())
 
 
 def _are_spreadsheet_dates(numbers: pl.Series) -> bool:
-    if not numbers.is_between(*_SERIAL_YEARS).all():
+    if not all(part.is_between(*_SERIAL_YEARS).all() for part in (numbers.head(9), numbers)):
         return False
     return bool(((numbers * 1000).round() - numbers * 1000).abs().gt(1e-4).any())
 

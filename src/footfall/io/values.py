@@ -53,9 +53,9 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
             elif role in ("visitor", "id"):
                 columns[role] = _visitors(cells, raw, visitor_names)
             elif role in _IDS:
-                columns[role] = ids.encode(ids.as_text(raw), ids.clean_text)
+                columns[role] = ids.encode(raw, ids.clean_text)
             elif role == "floor":
-                columns[role] = ids.encode(ids.as_text(raw), _floors)
+                columns[role] = ids.encode(raw, _floors)
             else:
                 columns[role] = ids.clean_text(ids.as_text(raw))
         except AmbiguousError as ambiguous:
@@ -75,18 +75,16 @@ def _refuse_unread(cells: Cells, raw: pl.Series, parsed: pl.Series, problem: str
 
 
 def _visitors(cells: Cells, raw: pl.Series, visitor_names: ids.VisitorNames) -> pl.Series:
-    text = ids.as_text(raw)
-
     def name(distinct: pl.Series) -> pl.Series:
         if distinct.str.contains(ids.ROUNDED_ID).any():
             cells.refuse(
-                text.str.contains(ids.ROUNDED_ID),
+                ids.as_text(raw).str.contains(ids.ROUNDED_ID),
                 raw.name,
                 "is an id that a spreadsheet has rounded. Export the ids as text",
             )
         return visitor_names(distinct)
 
-    return ids.encode(text, name)
+    return ids.encode(raw, name)
 
 
 def _floors(text: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Bools, Floats, Ints, in_threads, ints, joined, kernel
+from footfall.kernels import Bools, Floats, Ints, in_threads, inner, ints, joined, kernel
 from footfall.nextplace.steps import Steps
 from footfall.venue.tree import Tree
 
@@ -124,7 +124,7 @@ def _blank(places: int) -> _Scores:
     )
 
 
-@kernel
+@inner
 def _note(scores: _Scores, count: int, place: int, amount: float) -> int:
     scores.tally[place] += amount
     if not scores.is_listed[place]:
@@ -133,7 +133,7 @@ def _note(scores: _Scores, count: int, place: int, amount: float) -> int:
     return count
 
 
-@kernel
+@inner
 def _mix_in(scores: _Scores, count: int, left: float) -> float:
     """Move the tallied source into the scores. Returns the probability that is left."""
     total = 0.0
@@ -147,7 +147,7 @@ def _mix_in(scores: _Scores, count: int, left: float) -> float:
     return left
 
 
-@kernel
+@inner
 def _score(
     model: _Model, steps: Steps, first: int, stop: int, scores: _Scores
 ) -> tuple[int, float]:
@@ -184,14 +184,14 @@ def _score(
     return count, left
 
 
-@kernel
+@inner
 def _rule_out(scores: _Scores, count: int, place: int) -> int:
     count = _note(scores, count, place, 0.0)
     scores.score[place] = 0.0
     return count
 
 
-@kernel
+@inner
 def _beats(model: _Model, score: float, place: int, other_score: float, other: int) -> bool:
     return score > other_score or (
         score == other_score and model.standing[place] < model.standing[other]

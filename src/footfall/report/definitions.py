@@ -63,6 +63,6 @@ def _stay_rule(facts: Facts) -> str:
         )
     return (
         "Each second goes to one place: the deepest zone that claims it, and of those the one "
-        f"heard last. A move needs a stay of {duration(rules.min_stay)}, or twice that to go there "
-        "and back. From a zone to its parent is no move."
+        f"heard for longest. A move needs a stay of {duration(rules.min_stay)}, or twice that to "
+        "go there and back. From a zone to its parent is no move."
     )

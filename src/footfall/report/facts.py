@@ -44,7 +44,8 @@ class Facts:
         inner = venue.places.filter(~pl.col("is_sensor"))["parent"].implode()
         is_roll_up = pl.col("place").is_in(inner).fill_null(False) & pl.col("category").is_null()
         places = self.tables["places"].filter(pl.col("kind").is_in(["place", "spot"]), ~is_roll_up)
-        return self.named(places, "place")
+        parts = venue.places.filter(venue.is_part_of_a_place)["place"].implode()
+        return self.named(places.filter(~pl.col("place").is_in(parts)), "place")
 
     @cached_property
     def unit(self) -> str:

@@ -99,13 +99,12 @@ def _best_places(facts: Facts) -> Iterator[str]:
         return
     top = places.row(0, named=True)
     what = "commonest stop" if top["kind"] == "spot" else "most visited place"
-    sentence = f"The {what} is {top['place']}, in {percent(top['share'])} of visits."
+    yield f"The {what} is {top['place']}, in {percent(top['share'])} of visits."
     steady = places.filter(pl.col("visits") >= _SURE_VISITS).drop_nulls("dwell_median")
     for place, dwell in (
         steady.sort("dwell_median", "place").select("place", "dwell_median").tail(1).rows()
     ):
-        sentence += f" Stays are longest at {place}, typically {duration(dwell)}."
-    yield sentence
+        yield f"Stays are longest at {place}, typically {duration(dwell)}."
 
 
 def strongest_pairs(facts: Facts) -> pl.DataFrame:

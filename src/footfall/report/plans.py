@@ -60,7 +60,7 @@ def _drawable(facts: Facts) -> pl.DataFrame:
         venue.places.with_row_index("code")
         .with_columns(
             area=pl.Series(shapely.area(venue.shapes)).fill_nan(None),
-            is_heated=(pl.col("is_sensor") == by_sensor) & (pl.col("kind") == "place"),
+            is_heated=pl.col("is_sensor") if by_sensor else pl.col("kind") == "place",
         )
         .join(shown.select("place", "visits", "dwell_median"), on="place", how="left")
         .filter(pl.col("x").is_not_null(), pl.col("kind") != "outside")

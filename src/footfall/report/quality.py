@@ -101,7 +101,7 @@ def _who(facts: Facts) -> Iterator[str]:
     elif figures["visitors"] >= MIN_VISITORS:
         yield f"{percent(share)} of MAC addresses are randomised."
     yield "A visitor whose id changes comes back as new, so the return rate is a lower bound."
-    if (facts.destinations["contested"] > 0.5).any():
+    if (facts.destinations.head(20)["contested"] > 0.5).any():
         yield (
             "Sensors overlap, so over half the time at some places was also claimed by another. "
             "The table of places gives each one's share: where it is high, ranks are uncertain."
@@ -109,19 +109,17 @@ def _who(facts: Facts) -> Iterator[str]:
 
 
 def _rows(facts: Facts) -> Table:
+    accounts = facts.manifest["rows"]
     rows = [
-        [
-            Cell(name + " (checked only)" * (name not in VISIT_TABLES)),
-            Cell(
-                "; ".join(f"{why}: {count:,}" for why, count in counts["not_used"].items()) or "–"
-            ),
-            Cell(f"{counts['read']:,}"),
-            Cell(f"{counts['read'] - counts['used']:,}"),
-            Cell(f"{counts['used']:,}"),
-        ]
-        for name, counts in facts.manifest["rows"].items()
+        [Cell(name), *(Cell(f"{n:,}") for n in (it["read"], it["read"] - it["used"], it["used"]))]
+        for name, it in accounts.items()
     ]
-    headers = ["Table", "Reasons", "Read", "Not used", "Used"]
-    return Table(
-        title="Rows in and out", headers=headers, rows=rows, text_columns=2, wide=len(rows) > 3
-    )
+    notes = [
+        f"Not used in {name}: {'; '.join(f'{why}, {n:,}' for why, n in it['not_used'].items())}."
+        for name, it in accounts.items()
+        if it["not_used"]
+    ]
+    if checked := [name for name in accounts if name not in VISIT_TABLES]:
+        notes.append(f"No figure draws on {listed(checked, 'or')} yet.")
+    headers = ["Table", "Read", "Not used", "Used"]
+    return Table(title="Rows in and out", headers=headers, rows=rows, note=" ".join(notes))

@@ -13,20 +13,25 @@ from footfall.venue.venue import Venue, on_floor
 from footfall.wording import listed, quoted
 
 
-def _floors(venue: Venue, fixes: pl.DataFrame) -> Iterator[tuple[str | None, Ints]]:
+def check_floors(venue: Venue, rows: pl.DataFrame, what: str) -> None:
+    """Floors named one way in the plan and another elsewhere would match nothing, silently."""
+    if "floor" not in rows.columns or venue.places["floor"].has_nulls():
+        return
+    named = rows["floor"].unique().drop_nulls().cast(pl.String).sort().to_list()
+    plan = venue.places["floor"].unique().sort().to_list()
+    if named and plan and not on_floor(";".join(plan), ";".join(named)):
+        raise InputError(
+            f"The {what} are on floors {listed(map(quoted, named))}, but the places on "
+            f"{listed(map(quoted, plan))}. Name the floors alike in both."
+        )
+
+
+def _floors(fixes: pl.DataFrame) -> Iterator[tuple[str | None, Ints]]:
     """Each floor with the rows that are on it."""
     if "floor" not in fixes.columns:
         yield None, np.arange(fixes.height)
         return
     floors = fixes["floor"].unique().cast(pl.String).sort().to_list()
-    plan = venue.places["floor"].drop_nulls().unique().sort().to_list()
-    named = [floor for floor in floors if floor is not None]
-    all_on_floors = not venue.places["floor"].has_nulls()
-    if named and plan and all_on_floors and not on_floor(";".join(plan), ";".join(named)):
-        raise InputError(
-            f"The positions are on floors {listed(map(quoted, named))}, but the places on "
-            f"{listed(map(quoted, plan))}. Name the floors alike in both."
-        )
     for floor in floors:
         yield floor, fixes["floor"].eq_missing(floor).arg_true().to_numpy().astype(np.int64)
 
@@ -59,7 +64,7 @@ def in_polygons(venue: Venue, fixes: pl.DataFrame, days: Ints | None = None) -> 
         found[rows] = places
 
     done = 0
-    for floor, rows in _floors(venue, fixes):
+    for floor, rows in _floors(fixes):
         progress.step("Finding each position's place", done, len(x))
         here = [int(place) for place in by_size if on_floor(floors[place], floor)]
         in_threads(lambda low, high: locate(rows[low:high], here), len(rows))  # noqa: B023
@@ -72,7 +77,7 @@ def within_outline(venue: Venue, fixes: pl.DataFrame, margin: float = 0.0) -> Bo
     inside = np.ones(fixes.height, bool)
     if venue.outlines:
         x, y = fixes["x"].to_numpy(), fixes["y"].to_numpy()
-        for floor, rows in _floors(venue, fixes):
+        for floor, rows in _floors(fixes):
             outline = venue.outline(floor).buffer(-margin)
             inside[rows] = shapely.intersects_xy(outline, x[rows], y[rows])
     return inside
@@ -85,7 +90,7 @@ def nearest(venue: Venue, among: Bools, points: pl.DataFrame, reach: float) -> I
     among = among & np.isfinite(coordinates).all(axis=1)
     if not among.any():
         return found
-    for floor, rows in _floors(venue, points):
+    for floor, rows in _floors(points):
         here = np.array(
             [p for p in np.flatnonzero(among) if on_floor(venue.places["floor"][int(p)], floor)],
             int,

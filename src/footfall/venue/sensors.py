@@ -8,14 +8,13 @@ import polars as pl
 import shapely
 
 from footfall.errors import InputError
+from footfall.venue.covered import described
 from footfall.venue.venue import COVERAGE, Venue, on_floor, only
-from footfall.wording import listed, quoted
+from footfall.wording import quoted
 
 _REACH = 10.0  # metres past the outermost sensor or place, on a floor with no outline
 _WALL = 1.0  # a sensor this near the outline hangs on its wall
 _SLIVER = 1.0  # square metres
-_ONE_PLACE_SHARE = 0.8
-_NAMED_PLACES = 2
 
 
 def with_sensors(venue: Venue, sensors: pl.DataFrame, origin: str) -> Venue:
@@ -41,7 +40,7 @@ def with_sensors(venue: Venue, sensors: pl.DataFrame, origin: str) -> Venue:
     kind = pl.when(pl.Series(outside)).then(pl.lit("outside")).otherwise("kind")
     venue = replace(venue, places=places.with_columns(kind=kind), shapes=shapes)
     venue = replace(venue, coverage=_coverage(venue))
-    return replace(venue, places=_described(venue))
+    return replace(venue, places=described(venue))
 
 
 def _points(venue: Venue) -> np.ndarray:
@@ -107,46 +106,3 @@ def _coverage(venue: Venue) -> pl.DataFrame:
     )
     kept = coverage.filter(same_floor & ((area >= _SLIVER) | (share > 0.5)))
     return kept.sort("sensor", "area", "place", descending=[False, True, False])
-
-
-def _described(venue: Venue) -> pl.DataFrame:
-    """A sensor is named after what it covers, and lies within a place if it covers little else."""
-    # A point has no area, but it counts.
-    covered = (
-        venue.coverage.join(venue.places, on="place", maintain_order="left")
-        .filter(kind="place")
-        .with_columns(weight=pl.col("area").clip(_SLIVER))
-        .with_columns(weight=pl.col("weight") / pl.col("weight").sum().over("sensor"))
-    )
-    public = ~pl.col("sensitive")
-    lasting = pl.col("open_from").is_null() & pl.col("open_until").is_null()
-    sensors = covered.group_by("sensor").agg(
-        near=pl.coalesce("name", "place")
-        .filter(public)
-        .unique(maintain_order=True)
-        .head(_NAMED_PLACES),
-        within=pl.col("place").filter(lasting, pl.col("weight") >= _ONE_PLACE_SHARE).first(),
-        mostly_sensitive=pl.col("weight").filter(~public).sum() > 0.5,
-    )
-    categories = (
-        covered.drop_nulls("category")
-        .filter(public)
-        .group_by("sensor", "category", maintain_order=True)
-        .agg(pl.col("weight").sum())
-        .group_by("sensor")
-        .agg(main_category=pl.col("category").get(pl.col("weight").arg_max()))
-    )
-    near = pl.col("near").map_elements(lambda names: listed(names) or None, pl.String)
-    return (
-        venue.places.join(
-            sensors, left_on="place", right_on="sensor", how="left", maintain_order="left"
-        )
-        .join(categories, left_on="place", right_on="sensor", how="left", maintain_order="left")
-        .with_columns(
-            name=pl.coalesce("name", pl.format("{} (by {})", "place", near)),
-            category=pl.coalesce("category", "main_category"),
-            parent=pl.coalesce("parent", "within"),
-            sensitive=pl.col("sensitive") | pl.col("mostly_sensitive").fill_null(False),
-        )
-        .select(venue.places.columns)
-    )

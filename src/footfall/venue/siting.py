@@ -21,7 +21,7 @@ _LARGEST_SHOP_DEGREES = 0.5
 
 def shapes_of(table: Table) -> np.ndarray:
     if "geometry" not in table.rows.columns or table.rows["geometry"].dtype != pl.Binary:
-        return np.full(table.rows.height, None)
+        return np.full(table.rows.height if table.name == "places" else 0, None)
     try:
         return np.asarray(shapely.from_wkb(table.rows["geometry"].to_numpy()))
     except shapely.errors.ShapelyError:
@@ -131,10 +131,8 @@ def _apart(lat: float, lon: float, centre: Projection) -> bool:
 
 def _in_degrees(table: Table) -> tuple[Floats, Floats] | None:
     """Latitudes and longitudes, if the table has them. A plan may be drawn in metres instead."""
-    if (
-        "lat" in table.rows.columns
-        and (known := table.rows.select("lat", "lon").drop_nulls()).height
-    ):
+    known = table.rows.select("lat", "lon").drop_nulls() if "lat" in table.rows.columns else None
+    if known is not None and known.height:
         return known["lat"].to_numpy(), known["lon"].to_numpy()
     shapes = shapes_of(table)
     lon, lat = shapely.get_coordinates(shapes).T

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.kernels import Ints, ints, kernel
+from footfall.kernels import Ints, inner, ints
 from footfall.tables import MAX_NESTING
 from footfall.wording import quoted
 
@@ -21,7 +21,7 @@ class Tree(NamedTuple):
     order: Ints  # the place with each `first`
 
 
-@kernel
+@inner
 def holds(tree: Tree, zone: int, place: int) -> bool:
     """Whether the place is the zone or lies within it."""
     return bool(tree.first[zone] <= tree.first[place] <= tree.last[zone])

@@ -82,6 +82,13 @@ class Venue:
         """Which places have a polygon of their own, as opposed to a sensor's cell."""
         return np.asarray(shapely.is_geometry(self.shapes) & ~self.places["is_sensor"].to_numpy())
 
+    @cached_property
+    def is_part_of_a_place(self) -> Bools:
+        """Which are sensors that cover their parent, and so stand for it."""
+        covering = self.coverage.select(place="sensor", parent="place")
+        parts = self.places.join(covering, on=["place", "parent"], how="semi")["place"]
+        return self.places["place"].is_in(parts.implode()).to_numpy()
+
     def is_kind(self, *kinds: str) -> Bools:
         return self.places["kind"].is_in(kinds).to_numpy(writable=True)
 
@@ -125,8 +132,9 @@ class Venue:
         )
 
     @property
-    def has_tenant_dates(self) -> bool:
-        return bool(self.places["open_from"].count() or self.places["open_until"].count())
+    def has_tenant_dates(self) -> Bools:
+        first, last = self.tenancies
+        return (first > -_NEVER) | (last < _NEVER)
 
     def tenants_on(self, codes: Ints, days: Ints) -> Ints:
         """Who held each logged place on each day; the zone round it, or -1, where nobody did."""

@@ -13,6 +13,7 @@ from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions, one_of, parsed
 from footfall.tables import LOGS, REQUESTS, SCHEMAS, SCORED
+from footfall.venue.locate import check_floors
 from footfall.venue.places import venue_from_places
 from footfall.venue.sensors import with_sensors
 from footfall.venue.siting import Site
@@ -80,6 +81,8 @@ def read_inputs(
         venue = Venue(projection=site.projection)
         if "places" in tables:
             venue = venue_from_places(tables["places"], site)
+        for name in {"positions", "sensors"}.intersection(tables):
+            check_floors(venue, tables[name].rows, name)
         if "sensors" in tables:
             sensors = _located(tables["sensors"], site)
             venue = with_sensors(venue, sensors, tables["sensors"].origin)

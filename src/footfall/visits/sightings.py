@@ -40,8 +40,9 @@ def from_presence(
     venue, codes = venue.including(logged)
     place = codes[rows["place"].to_physical().to_numpy()]
     outside = venue.is_kind("outside")[place]
-    if venue.has_tenant_dates and calendar.is_dated:
-        place = venue.tenants_on(place, ints(calendar.days(rows["time"])))
+    if venue.has_tenant_dates.any() and calendar.is_dated:
+        let = np.flatnonzero(venue.has_tenant_dates[place])
+        place[let] = venue.tenants_on(place[let], ints(calendar.days(rows["time"].gather(let))))
     end = pl.coalesce("end", "time") if "end" in rows.columns else pl.col("time")
     sightings = rows.select("visitor", start="time", end=end, place=place, outside=outside)
     # An outside sensor hears people who are indoors too, so only a bare sighting ends a stay.
@@ -53,7 +54,7 @@ def from_presence(
 def from_polygons(
     fixes: pl.DataFrame, venue: Venue, rules: Rules, calendar: Calendar
 ) -> pl.DataFrame:
-    dated = venue.has_tenant_dates and calendar.is_dated
+    dated = venue.has_tenant_dates.any() and calendar.is_dated
     place = in_polygons(venue, fixes, ints(calendar.days(fixes["time"])) if dated else None)
     return _of_fixes(fixes, place, venue, rules)
 

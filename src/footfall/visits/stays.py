@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats, Ints, in_threads, ints, joined, kernel
-from footfall.tables import SECOND
+from footfall.kernels import Floats, Ints, in_threads, inner, ints, joined, kernel
+from footfall.tables import MINUTE, SECOND
 from footfall.venue.tree import Tree, holds
 from footfall.visits.runs import visit_of_rows
 
 NOWHERE = -1  # seen, but at no place: this ends a stay
 UNPLACED = -2  # tells only that the visit goes on
+FRESH = 10 * MINUTE
 
 
 class _Rows(NamedTuple):
@@ -37,11 +38,12 @@ def find_stays(
     """Stays (visit, place, start, end), and each place's share of contested time.
 
     A second goes to the deepest zone that claims it, to a plain place before a roll-up as deep,
-    and then by `precedence`, which by default favours the row that began last.
+    and then by `precedence`, which by default favours the row that ends last. A row's end counts
+    only as far as `FRESH` past its start, or a session whose stop was lost would beat all others.
     """
     rows = _Rows(*(ints(sightings[name]) for name in _Rows._fields))
     runs = _Visits(*(ints(visits[name]) for name in _Visits._fields))
-    order = np.arange(sightings.height) if precedence is None else precedence
+    order = np.minimum(rows.end, rows.start + FRESH) if precedence is None else precedence
     # NOWHERE is -1, so it reads the last entry: a zone above all others, related to them all.
     rank = np.append(2 * tree.depth + (tree.first == tree.last), -1)
     extra = (-1, -1, -1, len(rank), -1)
@@ -119,12 +121,12 @@ def _empty_rows(size: int) -> _Rows:
     return _Rows(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64))
 
 
-@kernel
+@inner
 def _put(rows: _Rows, row: int, start: int, end: int, place: int) -> None:
     rows.start[row], rows.end[row], rows.place[row] = start, end, place
 
 
-@kernel
+@inner
 def _fill_ends(rows: _Rows, first: int, stop: int, start: int, end: int, ends: Ints) -> None:
     """A row with no end lasts until the next later row of the visit."""
     following = rows.start[stop - 1]
@@ -143,7 +145,7 @@ def _fill_ends(rows: _Rows, first: int, stop: int, start: int, end: int, ends: I
             )
 
 
-@kernel
+@inner
 def _award(
     rows: _Rows,
     order: Ints,
@@ -169,7 +171,8 @@ def _award(
                 while slot < active and claimants[slot] != place:
                     slot += 1
                 until[place] = end if slot == active else max(until[place], end)
-                claimants[slot], latest[place] = place, order[row]
+                latest[place] = order[row] if slot == active else max(latest[place], order[row])
+                claimants[slot] = place
                 active = max(active, slot + 1)
             row += 1
         if not active:
@@ -182,7 +185,7 @@ def _award(
             upto = min(upto, until[place])
             leftmost_end = min(leftmost_end, tree.last[place])
             rightmost_start = max(rightmost_start, tree.first[place])
-            if (rank[place], latest[place]) > (rank[winner], latest[winner]):
+            if (rank[place], latest[place], -place) > (rank[winner], latest[winner], -winner):
                 winner = place
         if count and slices.place[count - 1] == winner and slices.end[count - 1] == now:
             slices.end[count - 1] = upto
@@ -203,7 +206,7 @@ def _award(
     return count
 
 
-@kernel
+@inner
 def _add_last_sighting(
     rows: _Rows, first: int, stop: int, end: int, rank: Ints, slices: _Rows, count: int
 ) -> tuple[int, int]:
@@ -223,7 +226,7 @@ def _add_last_sighting(
     return count + 1, end - rows.start[row] if row >= first else 0
 
 
-@kernel
+@inner
 def _settle(
     slices: _Rows,
     sliced: int,
@@ -275,7 +278,7 @@ def _settle(
     return count
 
 
-@kernel
+@inner
 def _extend(slices: _Rows, first: int, stop: int, stays: _Rows, stay: int) -> int:
     """Give a stay the brief slices that directly follow it. Returns the first one left."""
     while first < stop and slices.start[first] <= stays.end[stay]:
@@ -284,7 +287,7 @@ def _extend(slices: _Rows, first: int, stop: int, stays: _Rows, stay: int) -> in
     return first
 
 
-@kernel
+@inner
 def _is_flap(stays: _Rows, away: int, place: int, min_stay: int, tree: Tree) -> bool:
     """There and straight back needs twice the time, unless it went into a part of the place."""
     brief = stays.end[away] - stays.start[away] <= 2 * min_stay
