@@ -6,6 +6,7 @@ from footfall.kernels import Ints
 def ranking_metrics(ranks: Ints) -> dict[str, float]:
     """From the rank that the right answer had in each case. 0 means it had none.
 
+    >>> import numpy as np
     >>> ranking_metrics(np.array([1, 2, 0, 8]))
     {'acc@1': 0.25, 'acc@5': 0.5, 'acc@10': 0.75, 'mrr': 0.40625}
     """

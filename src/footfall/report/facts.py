@@ -44,8 +44,14 @@ class Facts:
         inner = venue.places.filter(~pl.col("is_sensor"))["parent"].implode()
         is_roll_up = pl.col("place").is_in(inner).fill_null(False) & pl.col("category").is_null()
         places = self.tables["places"].filter(pl.col("kind").is_in(["place", "spot"]), ~is_roll_up)
-        parts = venue.places.filter(venue.is_part_of_a_place)["place"].implode()
-        return self.named(places.filter(~pl.col("place").is_in(parts)), "place")
+        places = places.filter(~pl.col("place").is_in(self.parts_of_places.implode()))
+        return self.named(places, "place")
+
+    @cached_property
+    def parts_of_places(self) -> pl.Series:
+        """The sensors whose figures are also their shop's."""
+        venue = self.activity.venue
+        return venue.places["place"].filter(venue.is_part_of_a_place)
 
     @cached_property
     def unit(self) -> str:

@@ -49,9 +49,10 @@ def blocks(facts: Facts) -> Iterator[Block]:
     if shown.is_empty():
         return
     is_way = pl.col("kind").is_in(["corridor", "entrance"])
+    is_part = pl.col("place").is_in([facts.labels.get(place) for place in facts.parts_of_places])
     kind = pl.when(is_way).then("kind").when("is_zone").then(pl.lit("zone"))
     listed = (
-        shown.sort(is_way, maintain_order=True)
+        shown.sort(is_way | is_part, maintain_order=True)
         .head(_MOST_ROWS)
         .with_columns(shortened(pl.coalesce("category", kind)), shortened(pl.col("floor")))
     )

@@ -14,7 +14,7 @@ def described(venue: Venue) -> pl.DataFrame:
     """The places, with a name, category, kind and parent for each sensor that lacks them."""
     sensors = venue.places.filter("is_sensor", kind="place")
     code = pl.Series(in_polygons(venue, sensors.select("x", "y", "floor")))
-    hosts = venue.places[code.set(code < 0, None)].select(
+    hosts = venue.places.select(pl.col("place", "kind").gather(code.set(code < 0, None))).select(
         sensor=sensors["place"], host="place", in_passage=pl.col("kind") != "place"
     )
     covered = (
