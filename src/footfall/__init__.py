@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from footfall import traffic
     from footfall.analysis.folder import Analysis
     from footfall.analysis.job import analyze, demo
-    from footfall.groups.parties import find_parties
+    from footfall.groups.parties.find import find_parties
     from footfall.nextplace.evaluate import evaluate_next_place
     from footfall.nextplace.model import NextPlace
     from footfall.visits.activity import Activity
@@ -24,7 +24,7 @@ _HOMES = {
     "analyze": "analysis.job",
     "demo": "analysis.job",
     "evaluate_next_place": "nextplace.evaluate",
-    "find_parties": "groups.parties",
+    "find_parties": "groups.parties.find",
     "find_visits": "visits.find",
     "read_table": "visits.inputs",
 }

@@ -12,8 +12,8 @@ import polars as pl
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.folder import Analysis
-from footfall.groups.parties import coded_parties
-from footfall.groups.sizes import party_sizes
+from footfall.groups.parties.find import coded_parties
+from footfall.groups.parties.compare import party_sizes
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
 from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place

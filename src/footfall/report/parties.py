@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from footfall.groups.sizes import LARGEST_LISTED
+from footfall.groups.parties.compare import LARGEST_LISTED
 from footfall.report.blocks import Bars, Block, Mark, Notes
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH, hidden_note

@@ -17,9 +17,8 @@ def density(activity: Activity, size: float | None = None) -> pl.DataFrame:
     Stays at homes, clinics and places of worship are left out.
     """
     venue = activity.venue
-    if activity.fixes is not None:
-        counted = pl.col("visit").is_in(activity.counted_visits["visit"].implode())
-        points = activity.fixes.filter(counted, ~pl.col("outside"))
+    if (fixes := activity.of_counted_visits(activity.fixes)) is not None:
+        points = fixes.filter(~pl.col("outside"))
     else:
         stays = activity.counted_stays
         points = stays.hstack(venue.places.select("x", "y", "sensitive")[ints(stays["place"])])

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats
+from footfall.kernels import Floats, ints
 from footfall.tables import RowCounts
 from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
@@ -35,6 +36,7 @@ class Activity:
     contested: Floats  # by place code
     heard: pl.DataFrame  # place, day, visits: what each sensor reported, before any contest
     fixes: pl.DataFrame | None  # positions, with their visit
+    presence: pl.DataFrame | None  # visit, place, start, end: rows as logged
     door_counts: pl.DataFrame | None
 
     def __repr__(self) -> str:
@@ -63,6 +65,13 @@ class Activity:
     @cached_property
     def routes(self) -> pl.DataFrame:
         return find_routes(self.counted_stays, self.venue, self.rules.checkins)
+
+    def of_counted_visits(self, rows: pl.DataFrame | None) -> pl.DataFrame | None:
+        if rows is None or self.counted_visits.height == self.coded_visits.height:
+            return rows
+        is_counted = np.zeros(self.coded_visits["visit"][-1] + 1, bool)
+        is_counted[ints(self.counted_visits["visit"])] = True
+        return rows.filter(is_counted[ints(rows["visit"])])
 
     def decoded(self, coded: pl.DataFrame) -> pl.DataFrame:
         """The user's ids for codes, and typed times for microseconds, by column name."""

@@ -100,6 +100,8 @@ def build_activity(inputs: Inputs, options: StayOptions) -> Activity:
 
     visits = runs.hstack(doors).with_columns(dwell=_visit_dwell(stays, rules.checkins))
     stays = stays.with_columns(*runs.select("visitor", "kind")[stays["visit"]], dwell=_LENGTH)
+    logged = sightings.select("start", "end", visit=visit, place="heard")
+    logged = logged.filter(~sightings["is_fix"], pl.col("place") >= 0)
     return Activity(
         coded_visits=_of_visits(visits.select(_VISITS), is_counted),
         coded_stays=_of_visits(stays.select(_STAYS), is_counted),
@@ -112,6 +114,7 @@ def build_activity(inputs: Inputs, options: StayOptions) -> Activity:
         contested=np.pad(contested, (0, len(venue) - len(contested)), constant_values=np.nan),
         heard=_heard(sightings, visit, runs, is_counted),
         fixes=None if fixes is None else _of_visits(fixes, is_counted),
+        presence=_of_visits(logged, is_counted) if "presence" in inputs.tables else None,
         door_counts=inputs.rows("counts"),
     )
 

@@ -1,0 +1,1 @@
+"""Parties: disjoint sets of visits that came together."""
