@@ -7,6 +7,8 @@ from pathlib import Path
 
 from footfall.simulate import simulate
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # for logs with known answers
+
 DATA = Path(__file__).resolve().parent / "data"
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -4,9 +4,9 @@ import polars as pl
 from _shared import mall
 
 import footfall
+from footfall.inputs import read_inputs
 from footfall.options import VisitOptions
 from footfall.visits.calendar import Calendar
-from footfall.visits.inputs import read_inputs
 from footfall.visits.observe import choose_rules, observe
 from footfall.visits.runs import find_runs
 from footfall.visits.stays import find_stays

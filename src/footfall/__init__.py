@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from footfall import traffic
     from footfall.analysis.folder import Analysis
     from footfall.analysis.job import analyze, demo
+    from footfall.groups.mining import Groups, find_groups, mine_groups
     from footfall.groups.parties.find import find_parties
+    from footfall.groups.recurring import find_calendar_groups
+    from footfall.groups.sweep import sweep_groups
+    from footfall.inputs import read_table
     from footfall.nextplace.evaluate import evaluate_next_place
     from footfall.nextplace.model import NextPlace
+    from footfall.tracks.cleaning import clean_tracks
     from footfall.visits.activity import Activity
     from footfall.visits.find import find_visits
-    from footfall.visits.inputs import read_table
 
 # Imported on first use, so that `footfall --help` does not wait for Polars and Numba.
 _HOMES = {
@@ -26,21 +30,33 @@ _HOMES = {
     "evaluate_next_place": "nextplace.evaluate",
     "find_parties": "groups.parties.find",
     "find_visits": "visits.find",
-    "read_table": "visits.inputs",
+    "Groups": "groups.mining",
+    "find_groups": "groups.mining",
+    "mine_groups": "groups.mining",
+    "sweep_groups": "groups.sweep",
+    "find_calendar_groups": "groups.recurring",
+    "clean_tracks": "tracks.cleaning",
+    "read_table": "inputs",
 }
 _PACKAGES = ("simulate", "traffic")
 
 __all__ = [
     "Activity",
     "Analysis",
+    "Groups",
     "InputError",
     "NextPlace",
     "analyze",
+    "clean_tracks",
     "demo",
     "evaluate_next_place",
+    "find_calendar_groups",
+    "find_groups",
     "find_parties",
     "find_visits",
+    "mine_groups",
     "read_table",
+    "sweep_groups",
     "traffic",
 ]
 

@@ -35,6 +35,16 @@ def amount(value: Any) -> float:
     return number
 
 
+def share(value: Any) -> float:
+    try:
+        number = amount(value)
+    except ValueError:
+        number = 0
+    if not 0 < number <= 1:
+        raise ValueError("give a number above 0, and at most 1")
+    return number
+
+
 def whole_number(value: Any) -> int:
     if not str(value).isdecimal() or not 1 <= int(value) <= _LARGEST:
         raise ValueError("give a whole number, 1 or above")
@@ -123,6 +133,10 @@ def on_off(about: str) -> Any:
     return option(switch, "", about, default=False)
 
 
+def choice(about: str, default: str, *others: str) -> Any:
+    return option(one_of(default, *others), "|".join([default, *others]), about, default)
+
+
 def parsed(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
     """Parse one option's value, and name the option if that fails."""
     try:
@@ -162,7 +176,7 @@ class ReadOptions:
         """Check and parse options by name, over those of a footfall.toml. None means not given."""
         own = {option.name for option in fields(cls)}
         try:
-            saved = _parse_all(settings or {}, AnalysisOptions)
+            saved = _parse_all(settings or {}, _Settings)
         except InputError as problem:
             raise InputError(f"footfall.toml: {problem}") from None
         values = _parse_all(given, cls)
@@ -223,3 +237,47 @@ class AnalysisOptions(VisitOptions):
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     keep_ids: bool = on_off("Store visitor ids as they are, not as keyed hashes.")
     simulated: bool = on_off("Say in the report that the data is simulated.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackOptions(ReadOptions):
+    """How positions are cleaned."""
+
+    smooth: bool = on_off("Smooth positions with a Kalman filter.")
+    simplify: float | None = option(
+        amount, "METRES", "Leave out fixes, moving no position at any time by more than this."
+    )
+    simplifier: str = choice("How to simplify: in a batch, or online.", "douglas-peucker", "opening-window")
+    max_gap: float | None = option(
+        seconds, "TIME", "A visitor is untraceable between fixes farther apart than this."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupOptions(TrackOptions):
+    """What a valid group is, and how groups are found."""
+
+    max_distance: float | None = option(amount, "METRES", "Every two members are within this.")
+    min_duration: float | None = option(seconds, "TIME", "The shortest closeness that counts.")
+    min_weight: float | None = option(share, "SHARE", "The least share of time spent close.")
+    model: str = choice("Straight lines between fixes, or a regular grid.", "trajectory", "ticks")
+    gaps: str = choice("What untraceable time counts as.", "proportional", "pessimistic", "linear")
+    tick: float | None = option(seconds, "TIME", "The grid's step. Default: the smallest step.")
+    keep: str = choice("Which valid groups to list.", "maximal", "closed", "all")
+    algorithm: str = choice("Depth first, or by level.", "vg-growth", "tvg-growth", "agp", "atgp")
+    pruning: str = choice("How distant pairs are ruled out.", "probe", "cuboid", "sphere", "none")
+    max_groups: int | None = option(
+        whole_number, "N", "Refuse to list more. Default: 100,000 more than the valid pairs."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model == "trajectory" and self.tick is not None:
+            raise InputError("--tick is for the tick model. Add --model ticks.")
+        if self.model == "ticks" and self.simplify is not None:
+            raise InputError("--simplify would empty ticks. Leave it out, or --model ticks.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Settings(AnalysisOptions, GroupOptions):
+    """All that a footfall.toml may hold."""

@@ -60,6 +60,8 @@ def test_the_demo(run):
         ("analyze log.csv --out out --visit-gap soon", "--visit-gap 'soon'"),
         ("analyze log.csv --out log.csv", "new or empty folder"),
         ("parties log.csv --out parties.doc", "end the name in"),
+        ("parties log.csv --out log.csv", "one of the inputs"),
+        ("parties . --out log.csv", "one of the inputs"),
         ("next train log.csv --method magic --out model", "--method 'magic'"),
         ("next predict . log.csv", "not a footfall model"),
         ("next evaluate log.csv", "both are needed"),

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import pandas
 import polars as pl
 import pytest
 from helpers import dated, steady
@@ -79,3 +80,49 @@ def test_dates_and_plain_seconds_do_not_mix():
     counts = pl.DataFrame({"time": [5], "entries": [1]})
     with pytest.raises(InputError, match="plain seconds"):
         find_visits(log("2026-03-14 10:00"), counts=counts)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"time": [202603141030, 202603150005]}, {}),
+        ({"time": ["20260314103000", "20260315000500"]}, {}),
+        ({"Date": ["2026-03-14", "2026-03-15"], "Time": [1030, 5]}, {"column": "time=Date+Time"}),
+        (
+            {"Date": ["14.3.2026", "15.3.2026"], "Zeit": ["10.30", "0.05"]},
+            {"column": "time=Date+Zeit"},
+        ),
+    ],
+)
+def test_times_written_as_bare_digits(columns, options):
+    table = read_table(
+        pl.DataFrame({"visitor": "a", "place": "x", **columns}), "presence", **options
+    )
+    assert table["time"].to_list() == [datetime(2026, 3, 14, 10, 30), datetime(2026, 3, 15, 0, 5)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"Date": ["2026-03-14"], "Uhrzeit": ["10:30"]}, r"time=Date\+Uhrzeit"),
+        ({"Date": ["2026-03-14"], "Time": [1030]}, r"time=Date\+Time"),
+        ({"time": [f"26-03-{day} 10:30" for day in range(10, 20)]}, "two-digit year"),
+    ],
+)
+def test_half_a_time_is_not_taken_for_a_whole_one(columns, message):
+    with pytest.raises(InputError, match=message):
+        read_table(pl.DataFrame({"visitor": "a", "place": "x", **columns}), "presence")
+
+
+def test_a_session_over_midnight_with_one_date():
+    rows = pl.DataFrame(
+        {"visitor": "a", "place": "x", "D": ["2026-03-14"], "In": "23:50", "Out": "00:20"}
+    )
+    table = read_table(rows, "presence", column={"time": "D+In", "end": "D+Out"})
+    assert table["end"][0] == datetime(2026, 3, 15, 0, 20)
+
+
+def test_a_pandas_frame_with_a_fixed_offset_and_gaps():
+    times = pandas.to_datetime(["2026-03-14 14:30+05:30", None])
+    frame = pandas.DataFrame({"visitor": pandas.array([7, None]), "time": times, "place": [1, "b"]})
+    assert read_table(frame, "presence").row(0) == ("7", INSTANT, "1")

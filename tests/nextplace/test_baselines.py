@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-from helpers import SHARED, needs_real_data, presence
+from helpers import SHARED, dated, needs_real_data, presence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -136,3 +136,11 @@ def test_the_most_frequent_place_scores_as_published_on_new_york():
         1348,
         pytest.approx(0.697, abs=0.01),
     )
+
+
+def test_a_tenant_who_has_left_is_not_offered():
+    log = dated(*((f"v{day}", day, 10 + n, 60, p) for day in range(9) for n, p in enumerate("abc")))
+    places = pl.DataFrame({"place": ["b"], "open_until": ["2026-01-10"]})
+    requests = pl.DataFrame({"visitor": "v0", "time": ["2026-01-10 09:00", "2026-01-11 09:00"]})
+    answers = NextPlace().fit(log, places=places).predict(log, requests=requests)
+    assert answers.filter(place="b")["time"].dt.day().to_list() == [10]

@@ -44,3 +44,9 @@ def test_names_are_neither_formulas_nor_paths(tmp_path):
 def test_an_unknown_tenant_is_named(mall_analysis, tmp_path):
     with pytest.raises(footfall.InputError, match="'Nobody'"):
         mall_analysis.export(tmp_path / "out", tenant="Nobody")
+
+
+def test_tenants_can_be_exported_one_at_a_time(mall_analysis, tmp_path):
+    for place in ("shop-001", "shop-002", "shop-001"):
+        mall_analysis.export(tmp_path / "out", tenant=place)
+    assert len(list((tmp_path / "out").glob("*.xlsx"))) == 2

@@ -122,3 +122,25 @@ def test_a_door_counter_calibrates_over_the_times_it_covers(hourly):
 def test_a_log_of_plain_seconds_has_no_days():
     with pytest.raises(InputError, match="no date"):
         traffic.daily(find_visits(presence(("a", 0, 5, "x"))))
+
+
+def test_weekly_totals_and_a_row_for_each_entry_calibrate_alike():
+    log = dated(*steady(17, 16))
+    weeks = dated(*(("", 7 * week, 0, 0, "") for week in range(3))).select("time", entries=7 * 32)
+    jitter = pl.duration(seconds=pl.int_range(pl.len()) ** 2 % 47)
+    each = log.select(pl.col("time") + jitter, entries=2)
+    for counts in (weeks, each):
+        assert traffic.calibration(find_visits(log, counts=counts))["people_per_device"].item() == 2
+
+
+def test_counter_files_that_disagree_are_two_doors(tmp_path):
+    days = dated(*(("", day, 0, 0, "") for day in range(2))).select("time")
+    days.with_columns(entries=pl.Series([20, 10])).write_csv(tmp_path / "north.csv")
+    days.with_columns(entries=pl.Series([20, 30])).write_csv(tmp_path / "south.csv")
+    assert traffic.summary(find_visits(dated(*steady(2)), counts=tmp_path))["people"].item() == 80
+
+
+def test_a_running_total_is_refused():
+    hours = dated(*(("", day, hour, hour, "") for day in range(3) for hour in range(9, 20)))
+    with pytest.raises(InputError, match="running total"):
+        find_visits(dated(*steady(3)), counts=hours.select("time", entries="dwell"))

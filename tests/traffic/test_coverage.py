@@ -82,3 +82,19 @@ def test_the_stores_known_faults(store):
     ]
     silent = ("silent sensor", "2f", date(2017, 4, 4), date(2017, 12, 31))
     assert (silent in found) == (store == "store-a")
+
+
+def test_a_period_is_judged_and_compared_against_the_whole_log():
+    log = dated(*steady(28, 40), *steady(28, 15, first=28), *steady(14, 5, "upstairs"))
+    activity = find_visits(log, from_=day(28), to=day(41))
+    assert flags(activity) == [
+        ("shift in volume", None, day(28), day(28)),
+        ("silent sensor", "upstairs", day(28), day(41)),
+    ]
+    weeks = traffic.weekly(activity).select("week_withheld", "week_change")
+    assert weeks.rows() == [("shift in volume", None), (None, 0)]
+
+
+def test_a_sensor_down_to_a_trickle_is_silent():
+    log = dated(*steady(28, 150), *steady(21, 40, "b"), *steady(7, 1, "b", first=21))
+    assert flags(find_visits(log)) == [("silent sensor", "b", day(21), day(27))]

@@ -149,3 +149,25 @@ def test_case_does_not_hide_a_place_its_kind_or_its_category():
 def test_which_categories_are_sensitive(category, sensitive):
     places = pl.DataFrame({"place": ["x"], "category": [category]})
     assert find_visits(ANY_LOG, places=places).venue.places["sensitive"].item() == sensitive
+
+
+def test_a_name_can_tell_where_the_category_does_not():
+    names = ["St Mary Church", "Prayer Room", "Fertility Centre", "Church Street Entrance"]
+    places = pl.DataFrame({"place": list("wxyz"), "name": names, "category": "Services"})
+    sensitive = find_visits(ANY_LOG, places=places).venue.places["sensitive"]
+    assert sensitive.to_list() == [True, True, True, False]
+
+
+def test_tenants_dates_as_spreadsheets_and_databases_write_them():
+    def last_day(value):
+        places = pl.DataFrame({"place": ["x"], "open_until": [value]})
+        return find_visits(ANY_LOG, places=places).venue.places["open_until"].item()
+
+    assert [last_day(46112), last_day("9999-12-31")] == [date(2026, 3, 31), None]
+    with pytest.raises(InputError, match="'2027' is not a date"):
+        last_day(2027)
+
+
+def test_a_log_that_misses_its_places_table_is_doubted():
+    activity = find_visits(presence(("a", 0, 60, "1")), places=pl.DataFrame({"place": ["01"]}))
+    assert "100% of the log's rows name a place that no table describes" in activity.doubts[0]

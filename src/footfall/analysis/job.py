@@ -12,8 +12,9 @@ import polars as pl
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.folder import Analysis
-from footfall.groups.parties.find import coded_parties
 from footfall.groups.parties.compare import party_sizes
+from footfall.groups.parties.find import coded_parties
+from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
 from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place
@@ -26,7 +27,6 @@ from footfall.store.key import Hasher, user_hasher
 from footfall.tables import SCHEMAS
 from footfall.visits.activity import Activity
 from footfall.visits.find import build_activity
-from footfall.visits.inputs import Inputs, gather_sources, read_inputs
 
 
 def analyze(

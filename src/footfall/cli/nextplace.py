@@ -50,6 +50,8 @@ def predict(
     deliver(
         lambda: footfall.NextPlace.load(model).predict(log, requests=requests, top=top, **options),
         out,
+        log,
+        requests,
     )
 
 
@@ -74,5 +76,10 @@ def evaluate(
     """Score each method on the end of a log, having learned from its beginning."""
     options |= {"test_from": test_from, "scored": scored, "time_known": time_known}
     deliver(
-        lambda: footfall.evaluate_next_place(log, places=places, sensors=sensors, **options), out
+        lambda: footfall.evaluate_next_place(log, places=places, sensors=sensors, **options),
+        out,
+        log,
+        places,
+        sensors,
+        scored,
     )

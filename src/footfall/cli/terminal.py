@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from footfall.options import as_unicode
 from footfall.progress import logger
@@ -86,13 +86,13 @@ def working() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None) -> None:
+def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) -> None:
     """A result: a file with --out, pretty on a terminal, CSV in a pipe."""
     with working():
         from footfall.io import output
 
         if out is not None:
-            output.check_destination(out)
+            output.check_destination(out, [path for path in inputs if isinstance(path, Path)])
         table = make()
     if out is not None:
         output.write_table(table, out)

@@ -8,16 +8,22 @@ bounds all of a track's positions in the window.
 
 import numpy as np
 
+from footfall.errors import InputError
 from footfall.groups.pieces import Pieces, point_at
 from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel, run_edges
 
 PROBE, CUBOID, SPHERE = 0, 1, 2
 _SLACK = 1e-6  # metres, so that rounding never loses a pair
 _OVERSIZED = 8  # summaries in a window that are compared with all, so they do not widen the grid
+_MOST_MEETINGS = 100_000_000
+
+
+class TooManyPairsError(InputError):
+    """The close pairs alone would not fit in memory."""
 
 
 def near_pairs(
-    pieces: Pieces, distance: float, window: int, summary: int, fewest_hits: int
+    pieces: Pieces, distance: float, window: int, summary: int, fewest_hits: int, most: int | None = None
 ) -> tuple[Ints, Ints, Ints]:
     """Each pair of tracks that is near in at least `fewest_hits` windows, and in how many."""
     tracks = len(pieces.edges) - 1
@@ -28,10 +34,20 @@ def near_pairs(
     slot, track, piece = slot[order], track[order], piece[order]
     edges = run_edges(slot)
 
+    most = most or max(_MOST_MEETINGS, 20 * len(slot))
+
     def meet(low: int, high: int) -> Ints:
         first, stop = np.searchsorted(edges, [low, high])
         own = edges[first : stop + 1]
-        return _meetings(pieces, own, slot, track, piece, window, summary, distance + _SLACK)
+        # A slice may hold twice its share, so that a refusal comes long before memory runs out.
+        allowed = most * min(1.0, 2 * (edges[stop] - edges[first] + 1) / max(1, len(slot)))
+        keys = _meetings(pieces, own, slot, track, piece, window, summary, distance + _SLACK, allowed)
+        if len(keys) > allowed:
+            raise TooManyPairsError(
+                "Nearly everyone is close to everyone, which gives too many pairs to list. "
+                "Lower --max-distance, raise --min-duration, or mine a shorter log."
+            )
+        return keys
 
     meetings = np.concatenate(in_threads(meet, len(slot)))
     meetings.sort()
@@ -113,6 +129,7 @@ def _meetings(
     window: int,
     summary: int,
     distance: float,
+    most: float,
 ) -> Ints:
     """A key for each pair of near summaries in some windows."""
     widest = 1
@@ -157,6 +174,8 @@ def _meetings(
                     shapes, areas, one, distance + 2 * usual, grid, mask, near, oversized
                 )
                 first_near = 0
+            if count > most:
+                return keys[:count]
             if count + found > len(keys):
                 keys = np.concatenate((keys, np.empty(len(keys) + found, np.int64)))
             for other in near[first_near:found]:

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.groups.candidates import CUBOID, PROBE, near_pairs
+from footfall.groups.candidates import CUBOID, PROBE, SPHERE, TooManyPairsError, near_pairs
 from footfall.groups.pieces import Pieces, first_ending_after, point_at
-from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel
+from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel, ranges
 
 # Rounding must not decide a distance, a duration or a weight that is exactly at its threshold.
 _METRES_SLACK = 1e-9
 TIME_SLACK = 0.01
 WEIGHT_SLACK = 1e-12
+_MOST_UNPRUNED = 20_000_000
 
 
 class Limits(NamedTuple):
@@ -48,24 +49,48 @@ def weight_of(close_time: float, far_time: float, limits: Limits) -> float:
     return close_time / (limits.span or close_time + far_time) if close_time > 0 else 0.0
 
 
-def mine_pairs(pieces: Pieces, limits: Limits) -> Pairs:
-    """Every pair of tracks whose weight is at least the limit."""
+def mine_pairs(pieces: Pieces, limits: Limits, pruning: str, tick: int = 0) -> Pairs:
+    """Every pair of tracks whose weight is at least the limit. Pruning never changes which."""
+    if pruning == "none":
+        first, second = _at_the_same_time(pieces)
+        return _measured(pieces, first, second, limits, np.full(len(first), 1e18))
     # Windows are long enough that there are no more than about two entries a piece.
-    shortest = math.ceil(
-        (pieces.end.sum(dtype=float) - pieces.start.sum(dtype=float))
-        / max(1, 2 * len(pieces.start))
-    )
-    window = max(1, shortest, int(limits.min_duration))
-    summary = PROBE if window <= limits.min_duration else CUBOID
-    # An interval that holds h probes is shorter than h + 1 windows.
-    time_a_hit = 2 * window if summary == PROBE else window
+    window = max(1, int(limits.min_duration), math.ceil(_mean_length(pieces) / 2))
+    summary = SPHERE if pruning == "sphere" else CUBOID
+    if pruning == "probe" and window <= limits.min_duration:
+        summary = PROBE
+    # An interval that holds h probes is shorter than h + 1 windows, by a tick if it has ticks.
+    time_a_hit = 2 * window - tick if summary == PROBE else window
     needed = max(limits.min_duration, limits.min_weight * limits.span)
     fewest = max(1, math.ceil(needed / time_a_hit - 1e-9))
     first, second, hits = near_pairs(pieces, limits.max_distance, window, summary, fewest)
-    return measure_pairs(pieces, first, second, limits, hits * float(time_a_hit))
+    return _measured(pieces, first, second, limits, hits * float(time_a_hit))
 
 
-def measure_pairs(
+@kernel
+def _mean_length(pieces: Pieces) -> float:
+    total = 0.0
+    for track in range(len(pieces.edges) - 1):
+        traced = 0
+        for piece in range(pieces.edges[track], pieces.edges[track + 1]):
+            traced += pieces.end[piece] - pieces.start[piece]
+        total += traced
+    return total / max(1, len(pieces.start))
+
+
+def _at_the_same_time(pieces: Pieces) -> tuple[Ints, Ints]:
+    start, end = pieces.start[pieces.edges[:-1]], pieces.end[pieces.edges[1:] - 1]
+    order = np.argsort(start)
+    after = np.arange(1, len(order) + 1)
+    stop = np.maximum(after, np.searchsorted(start[order], end[order]))
+    if (stop - after).sum() > _MOST_UNPRUNED:
+        raise TooManyPairsError("There are too many pairs to try them all. Leave out --pruning none.")
+    a, b = (order[side] for side in ranges(after, stop))
+    keys = np.sort(np.minimum(a, b) << 32 | np.maximum(a, b))
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def _measured(
     pieces: Pieces, first: Ints, second: Ints, limits: Limits, most_close: Floats
 ) -> Pairs:
     """The valid ones of some pairs. `most_close` bounds each one's close time, to stop early."""

@@ -91,7 +91,7 @@ class Cells:
             where += f", column {quoted(part.columns[role].header)}"
         raise InputError(f"{where}: {quoted(self.frame[role][int(row)])} {problem}.")
 
-    def per_row(self, values: Sequence[float | bool]) -> pl.Series:
+    def per_row(self, values: Sequence[float]) -> pl.Series:
         """One value for each file, spread over its rows."""
         return pl.Series(np.repeat(values, [part.height for part in self.parts]))
 

@@ -16,8 +16,10 @@ _SPELLINGS = {
     "deviceid clientid wifiid customerid personid pedestrianid trackid trajectoryid trajid mmsi "
     "callingstationid",
     "time": "time timestamp ts datetime start starttime startedat starttimestamp firstseen "
-    "seenat eventtime utctime localtime checkintime trackedat",
-    "end": "end endtime endedat endtimestamp stoptime finishedat lastseen",
+    "seenat eventtime utctime localtime checkintime trackedat "
+    "connecttime timein entrytime arrivaltime",
+    "end": "end endtime endedat endtimestamp stoptime finishedat lastseen "
+    "disconnecttime timeout exittime departuretime",
     "dwell": "dwell dwelltime duration sessiontime sessionduration stayduration",
     "place": "place placeid zone zoneid area areaid venueid poi poiid locationid shopid sensor "
     "sensorid ap apid apmac accesspoint",
@@ -31,8 +33,8 @@ _SPELLINGS = {
     "name": "name placename shopname storename venuename displayname",
     "category": "category categoryname venuecategory",
     "parent": "parent parentid parentzone parentplace",
-    "open_from": "openfrom opened openedon opendate leasestart",
-    "open_until": "openuntil opento closed closedon closedate leaseend",
+    "open_from": "openfrom openedon opendate leasestart",
+    "open_until": "openuntil opento closedon closedate leaseend",
     "query": "query searchterm searchquery",
     "item": "item itemid productid movieid sku",
     "rating": "rating stars",
@@ -60,10 +62,11 @@ _LOOSE_SPELLINGS = {
 # A bare `id` is whatever the table is about, and a `name` may stand in for that.
 _LAST_RESORTS = {"visitor": ("id",), "sensor": ("id", "name")}
 _OF_A_PLACE = (("place", "placeid"), ("id", "poiid", "venueid", "locationid", "shopid", "zoneid"))
-_CLOCK_HEADERS = ("hour", "hours", "clock", "timeofday")
+_DATE_HEADERS = ("date", "day", "datum", "fecha")
+_CLOCK_WORDS = "hour|clock|time|zeit|heure|hora"
 
 _SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3}
-_SECONDS |= {"m": 60, "min": 60, "mins": 60, "minutes": 60, "h": 3600, "hours": 3600}
+_SECONDS |= {"m": 60, "min": 60, "mins": 60, "minutes": 60, "h": 3600, "hrs": 3600, "hours": 3600}
 _METRES = {"m": 1, "metres": 1, "meters": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048}
 _DEGREES = {"deg": 1.0, "degrees": 1.0}
 _UNITS: dict[str, Mapping[str, float]] = {
@@ -106,7 +109,7 @@ def _column(role: str, headers: Sequence[str], indices: Sequence[int]) -> Column
     header = "+".join(headers[index].strip() for index in indices)
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", unicodedata.normalize("NFKC", header))
     words = [word.lower() for word in words]
-    scale = _UNITS.get(role, {}).get(words[-1], 1.0) if len(words) > 1 else 1.0
+    scale = _UNITS.get(role, {}).get(words[-1], 1.0) if words else 1.0
     return Column(tuple(indices), header, scale, is_utc="utc" in words or "gmt" in words)
 
 
@@ -161,8 +164,6 @@ class ColumnFinder:
             columns[role] = candidates[0]
             if self._chosen_indices(headers, schema, role):
                 self._unmet.discard(self._choice_name(schema, role))
-        if "time" in columns and not self._chosen_indices(headers, schema, "time"):
-            _refuse_date_without_its_hour(origin, headers, columns["time"])
         return schema, columns
 
     def refuse_unmet_choices(self) -> None:
@@ -237,15 +238,13 @@ def _tiers(schema: Schema, role: str) -> Sequence[Sequence[str]]:
     return [*usual, *([name] for name in _LAST_RESORTS.get(role, ()))]
 
 
-def _refuse_date_without_its_hour(origin: str, headers: Sequence[str], time: Column) -> None:
-    clock = next((header for header in headers if _key(header) in _CLOCK_HEADERS), None)
-    if clock is not None and _key(time.header) in ("date", "day"):
-        raise InputError(
-            f"{origin}: the time seems split over columns {quoted(time.header)} and "
-            f"{quoted(clock)}. Join them with --column time={time.header}+{clock.strip()}."
-        )
+def is_date_header(header: str) -> bool:
+    return _key(header) in _DATE_HEADERS
 
 
-def date_header(headers: Sequence[str]) -> str:
-    """The header to suggest when the time column holds only times of day."""
-    return next((header.strip() for header in headers if _key(header) in ("date", "day")), "DATE")
+def date_and_clock(headers: Sequence[str], chosen: str) -> str:
+    """What to suggest for --column time when the chosen header holds only half of the time."""
+    if not is_date_header(chosen):
+        return next((h.strip() for h in headers if is_date_header(h)), "DATE") + "+" + chosen
+    clocks = (h.strip() for h in headers if re.search(_CLOCK_WORDS, _key(h)))
+    return chosen + "+" + next(clocks, "HOUR")

@@ -3,12 +3,10 @@
 import gzip
 import io
 import os
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import fastexcel
 import polars as pl
@@ -17,8 +15,10 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.io.columns import MissingColumnsError
 from footfall.io.delimited import as_utf8, read_delimited
+from footfall.io.frames import as_polars
 from footfall.io.sheet import HeaderFinder, Sheet, Source
 from footfall.tables import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_HEADER_ROW
+from footfall.wording import listed
 
 _FORMATS = {
     "delimited": (".csv", ".tsv", ".tab", ".txt"),
@@ -53,6 +53,12 @@ def files_of(path: Path) -> list[Path]:
         raise InputError(f"{path} does not exist. Check the path.")
     if not path.is_dir():
         return [path]
+    if others := [
+        f.name
+        for f in path.iterdir()
+        if f.is_file() and format_of(f) is None and f.name[0] not in "._"
+    ]:
+        progress.note(f"Not read in {path}, for their endings: {listed(sorted(others), most=5)}.")
     files = sorted(
         file
         for file in path.rglob("*")
@@ -68,7 +74,7 @@ def read_sheets(source: Source | Sequence[Path], find_header: HeaderFinder) -> I
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
     if not isinstance(source, list | tuple):
-        yield Sheet.of("the frame", _as_polars(source))
+        yield Sheet.of("the frame", as_polars(source))
         return
     files = [file for path in source for file in files_of(Path(path))]
     for done, file in enumerate(files):
@@ -76,7 +82,8 @@ def read_sheets(source: Source | Sequence[Path], find_header: HeaderFinder) -> I
         try:
             yield from _read_file(file, find_header)
         except MissingColumnsError as missing:
-            raise InputError(f"{file}: {missing}") from None
+            aside = " If it is not a part of this table, move or rename it." * (len(files) > 1)
+            raise InputError(f"{file}: {missing}{aside}") from None
         except _DAMAGE as problem:
             cause = (str(problem) or "no cause given").splitlines()[0][:200]
             raise InputError(
@@ -84,18 +91,6 @@ def read_sheets(source: Source | Sequence[Path], find_header: HeaderFinder) -> I
             ) from None
         except OSError as problem:
             raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
-
-
-def _as_polars(frame: Any) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(frame, pandas.DataFrame):
-        raise InputError(f"Give a path, or a Polars or pandas frame, not {type(frame).__name__}.")
-    named_index = [name for name in frame.index.names if name and name not in frame.columns]
-    frame = frame.reset_index(named_index) if named_index else frame
-    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
-    return pl.from_pandas(frame.astype(mixed).rename(columns=str))
 
 
 def _read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:

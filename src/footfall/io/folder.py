@@ -29,7 +29,6 @@ def find_tables(source: Source) -> dict[str, Any]:
         return {LOG: source}
     tables: dict[str, list[Path]] = {}
     loose: list[Path] = []
-    subfolders: list[Path] = []
     for entry in sorted(folder.iterdir()):
         name = re.split(r"[^a-z]", entry.name.lower())[0]
         if name in SCHEMAS and (entry.is_dir() or is_table_file(entry)):
@@ -37,23 +36,38 @@ def find_tables(source: Source) -> dict[str, Any]:
         elif is_table_file(entry):
             is_plan = ".geojson" in entry.name.lower()
             (tables.setdefault("places", []) if is_plan else loose).append(entry)
-        elif entry.is_dir() and re.search(r"\d", entry.name) and not _is_analysis(entry):
-            subfolders.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
+        elif entry.is_dir() and not _is_ours(entry) and any(map(is_table_file, entry.rglob("*"))):
+            loose.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
     if any(log in tables for log in LOGS):
         if loose:
             names = listed((file.name for file in loose), most=5)
             progress.note(f"Not read, since no table has such a name: {names}.")
         return tables
-    if not loose and not subfolders:
+    if not loose:
         raise InputError(
             f"{folder} holds no log. Put a presence or positions table in it, "
-            "such as presence.csv, or give the log's own path."
+            "such as presence.csv, or give the log's own path. A file whose name begins "
+            "with another table's, such as visitors or counts, is taken for that table."
         )
-    return {LOG: loose + subfolders, **tables}
+    return {LOG: loose, **tables}
 
 
-def _is_analysis(folder: Path) -> bool:
-    return folder.name.startswith(".") or (folder / "manifest.json").exists()
+def _is_ours(folder: Path) -> bool:
+    """Results kept beside their input are no part of it."""
+    marks = ("manifest.json", "model.json", "export.json", "simulation.json")
+    return folder.name.startswith(".") or any((folder / mark).exists() for mark in marks)
+
+
+def is_input(path: Path, source: Path) -> bool:
+    """Whether an existing file would be read for this source."""
+    if not (path.exists() and source.exists() and path.resolve().is_relative_to(source.resolve())):
+        return False
+    entries = [
+        entry
+        for found in find_tables(source).values()
+        for entry in (found if source.is_dir() else [found])
+    ]
+    return any(path.resolve().is_relative_to(entry.resolve()) for entry in entries)
 
 
 def read_settings(source: Source) -> dict[str, Any]:

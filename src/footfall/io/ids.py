@@ -7,7 +7,8 @@ import polars as pl
 _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-9a-f]{4})$"
 # A spreadsheet shows long numbers so, and saves them with their last digits lost.
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
-_NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "000000000000", "ffffffffffff"]
+_NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
+_UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -36,6 +37,8 @@ def canonical(ids: pl.Series) -> pl.Series:
     >>> canonical(pl.Series(["AA-BB-CC-00-11-22", "aabb.cc00.1122", "Ab-7"])).to_list()
     ['aabbcc001122', 'aabbcc001122', 'Ab-7']
     """
+    if (short := ids.str.contains(_UNPADDED_MAC) & (ids.str.len_bytes() < 17)).any():
+        ids = ids.str.replace_all(r"\b(\w)\b", "0$1").zip_with(short.fill_null(False), ids)
     bare = ids.str.replace_many([":", "-", ".", " "], [""]).str.to_lowercase()
     return bare.zip_with(ids.str.contains(_MAC).fill_null(False), ids)
 

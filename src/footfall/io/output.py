@@ -2,12 +2,15 @@
 
 import os
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.folder import is_input
 from footfall.wording import listed
 
 _ENDINGS = (".csv", ".parquet", ".json")
@@ -15,10 +18,12 @@ _ENDINGS = (".csv", ".parquet", ".json")
 _FORMULA = r"^([\s]*(=|[-+@][^(|!]*[(|!]))"
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
     """Refuse before the work is done, not after."""
     if path.suffix.lower() not in _ENDINGS:
         raise InputError(f"--out {path}: end the name in {listed(_ENDINGS, 'or')}.")
+    if any(is_input(path, source) for source in inputs):
+        raise InputError(f"--out {path} is one of the inputs. Give the result another name.")
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"--out {path}: give a file's name in a folder that exists.")
 
@@ -37,18 +42,27 @@ def write_csv(table: pl.DataFrame, stream: IO[Any]) -> None:
     as_plain(table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))).write_csv(stream)
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write whole or not at all, and for the owner alone: results name visitors."""
-    check_destination(path)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    except OSError as problem:
+        raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
     try:
         with os.fdopen(handle, "wb") as stream:
-            if path.suffix.lower() == ".parquet":
-                table.write_parquet(stream)
-            elif path.suffix.lower() == ".json":
-                as_plain(table).write_json(stream)
-            else:
-                write_csv(table, stream)
+            yield stream
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    check_destination(path)
+    with replacing(path) as stream:
+        if path.suffix.lower() == ".parquet":
+            table.write_parquet(stream)
+        elif path.suffix.lower() == ".json":
+            as_plain(table).write_json(stream)
+        else:
+            write_csv(table, stream)

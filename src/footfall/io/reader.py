@@ -12,13 +12,14 @@ from footfall.io import values
 from footfall.io.cells import Cells
 from footfall.io.clock import Clock, place_wall_times
 from footfall.io.columns import ColumnFinder
+from footfall.io.counters import checked_counts
 from footfall.io.files import read_sheets
 from footfall.io.ids import VisitorNames
 from footfall.io.order import sorted_distinct
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions
 from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, MAX_SPAN_YEARS, SECOND, RowCounts, Schema
-from footfall.wording import listed
+from footfall.wording import listed, quoted
 
 _STRAY_SHARE = 0.001
 _YEAR = 366 * DAY
@@ -69,6 +70,7 @@ class Reader:
             raise InputError(f"{listed(map(str, paths))} is empty. Give a table with a header row.")
         progress.step(f"Checking {cells.schema.name}")
         parsed = values.parse(cells, self.options, self.visitor_names)
+        _tell_columns(cells)
         origin = listed((part.sheet.origin for part in cells.parts), most=1)
         name = cells.schema.name
         return Table(name, origin, parsed.rows, cells.counts, parsed.elapsed, parsed.zone, cells)
@@ -87,6 +89,8 @@ class Reader:
                 )
             rows = _with_ends(place_wall_times(rows, clock), cells)
             rows = rows.drop("time_is_wall", "end_is_wall", strict=False)
+        if table.name == "counts":
+            rows = checked_counts(rows, cells)
         if table.name in LOGS:
             _drop_stray_times(rows["time"], cells)
         if not cells.in_use.all():
@@ -100,6 +104,17 @@ class Reader:
             distinct = rows.unique(maintain_order=True)
         table.counts.drop("duplicate", rows.height - distinct.height)
         table.rows = distinct
+
+
+def _tell_columns(cells: Cells) -> None:
+    """Say how a log's headers were understood, unless they are simply our own."""
+    part = cells.parts[0]
+    taken = {index for column in part.columns.values() for index in column.indices}
+    unused = [quoted(h) for n, h in enumerate(part.sheet.headers) if n not in taken and h.strip()]
+    renamed = [f"{role}={it.header}" for role, it in part.columns.items() if it.header != role]
+    if cells.schema.name in LOGS and (renamed or unused):
+        told = [f"Columns: {', '.join(renamed)}."] * bool(renamed)
+        progress.note(" ".join(told + [f"Not used: {listed(unused)}."] * bool(unused)))
 
 
 def _with_ends(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 from dateutil import parser
 
@@ -16,11 +17,12 @@ _LATEST = 230 * 365 * DAY  # the year 2199; numbers past it are codes or compact
 _FIRST_EPOCH_SECOND = 1e8  # 1973: smaller numbers count from the start of a recording
 _UNITS = {"s": SECOND, "ms": 1e3, "us": 1, "ns": 1e-3, "days": DAY}
 _SERIAL_EPOCH = 25569  # 1970-01-01 in a spreadsheet's days
-_SERIAL_YEARS = (32874, 58440)  # 1990 to 2060
+SERIAL_YEARS = (32874, 58440)  # 1990 to 2060
 _MOST_FAILED_DATES = 1_000
 _LONGEST_DATE = 80
 
 _NUMBER = r"^[-+−]?[\d.,' ]+([eE][-+]?\d+)?$"
+_COMPACT = r"^20[0-4]\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?$"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d(?::?\d\d)?)?")
 _DAY_AND_MONTH = r"^(?:\p{L}+,? )?(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?\d{2,4}\b"
 _AROUND_THE_CLOCK = (
@@ -49,6 +51,11 @@ def parse_times(cells: pl.Series, options: ReadOptions) -> Times:
     if isinstance(dtype, pl.Datetime | pl.Date):
         zone = getattr(dtype, "time_zone", None)
         times = _all(cells.dt.epoch("us"), is_wall=zone is None, zone=zone)
+    elif options.time_unit is None and _are_compact_dates(cells):
+        digits = cells.cast(pl.String).str.pad_end(14, "0")
+        times = _all(
+            digits.str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("us"), is_wall=True
+        )
     elif dtype.is_numeric() or _looks_numeric(cells := cells.cast(pl.String)):
         times = _from_numbers(parse_numbers(cells, decimal=options.decimal), options.time_unit)
     else:
@@ -70,7 +77,38 @@ def join_parts(parts: list[pl.Series]) -> pl.Series:
     clock = texts[1].str.replace(r"^1899-12-3[01][ T]", "")
     for part in texts[2:]:
         clock = clock + ":" + part.str.zfill(2)
-    return day + " " + clock.str.replace(r"^(\d{1,2})$", "$1:00")
+    return day + " " + _with_colons(clock)
+
+
+def _with_colons(clock: pl.Series) -> pl.Series:
+    """
+    >>> _with_colons(pl.Series(["9", "10:30"])).to_list()
+    ['9:00', '10:30']
+    >>> _with_colons(pl.Series(["5", "1030"])).to_list()
+    ['00:05', '10:30']
+    """
+    digits = clock.str.extract(r"^(\d+)$").str.len_chars().to_numpy()
+    width = np.nan_to_num(digits.astype(float)).max(initial=0)
+    if width > 2:
+        padded = clock.str.zfill(4 if width <= 4 else 6)
+        clock = padded.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3").str.replace(
+            r"^(\d\d)(\d\d)$", "$1:$2"
+        )
+    clock = clock.str.replace(r"^(\d{1,2})[.h](\d\d)$", "$1:$2").str.replace(
+        r"^(\d{1,2})$", "$1:00"
+    )
+    # Anything else would be taken for a part of the date, and lost.
+    return clock.zip_with(clock.str.contains(":").fill_null(True), clock + " ?")
+
+
+def _are_compact_dates(cells: pl.Series) -> bool:
+    """Digits such as 202603021030, which would otherwise pass for milliseconds in 1976."""
+    if cells.dtype != pl.String and not cells.dtype.is_integer():
+        return False
+    parts = (cells.head(20), cells)
+    return cells.count() > 0 and all(
+        part.cast(pl.String).str.contains(_COMPACT).all() for part in parts
+    )
 
 
 def _looks_numeric(cells: pl.Series) -> bool:
@@ -102,7 +140,7 @@ def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
 
 
 def _are_spreadsheet_dates(numbers: pl.Series) -> bool:
-    if not all(part.is_between(*_SERIAL_YEARS).all() for part in (numbers.head(9), numbers)):
+    if not all(part.is_between(*SERIAL_YEARS).all() for part in (numbers.head(9), numbers)):
         return False
     return bool(((numbers * 1000).round() - numbers * 1000).abs().gt(1e-4).any())
 
@@ -155,6 +193,11 @@ def _from_any_spelling(text: pl.Series, options: ReadOptions) -> pl.DataFrame:
 def _is_day_first(cells: pl.Series, dates: pl.Series, options: ReadOptions) -> bool:
     if options.day_first or options.month_first:
         return options.day_first
+    short = dates.str.extract_groups(r"^(\d\d)[-/.]\d\d[-/.](\d\d) ").struct.unnest().drop_nulls()
+    if short["2"].n_unique() > max(2, short["1"].n_unique()):
+        raise AmbiguousError(
+            cells.is_not_null(), "seems to begin with a two-digit year. Write the year in full"
+        )
     pairs = dates.str.extract_groups(_DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
     days_first, days_second = (pairs["1"] > 12).sum(), (pairs["2"] > 12).sum()
     open_dates = dates.filter(pairs["1"] != pairs["2"])

@@ -1,12 +1,12 @@
 """From raw cells to typed values, role by role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from footfall.io import coordinates, ids
 from footfall.io.cells import Cells
-from footfall.io.columns import date_header
+from footfall.io.columns import date_and_clock, is_date_header
 from footfall.io.numbers import (
     AmbiguousError,
     is_blank,
@@ -14,9 +14,9 @@ from footfall.io.numbers import (
     parse_flags,
     parse_numbers,
 )
-from footfall.io.times import TIME_OF_DAY, Times, parse_times
+from footfall.io.times import SERIAL_YEARS, TIME_OF_DAY, Times, parse_times
 from footfall.options import ReadOptions
-from footfall.tables import DAY
+from footfall.tables import DAY, LOGS
 
 _IDS = ("place", "sensor", "item")
 _COUNTS = ("dwell", "entries")
@@ -44,7 +44,7 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
                 times[role] = _times(cells, raw, options)
                 columns |= {role: times[role].micros, f"{role}_is_wall": times[role].is_wall}
             elif role in _DATES:
-                columns[role] = (_times(cells, raw, options).micros // DAY).cast(pl.Date)
+                columns[role] = _dates(cells, raw, options)
             elif role in _NUMBERS:
                 columns[role] = _numbers(cells, raw, options)
             elif role in _FLAGS:
@@ -60,11 +60,19 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
                 columns[role] = ids.clean_text(ids.as_text(raw))
         except AmbiguousError as ambiguous:
             cells.fail(ambiguous.row, role, str(ambiguous))
+    if "end" in times and _share_a_date(cells):
+        # One date for a start and an end: an earlier end is the next morning's.
+        columns["end"] = columns["end"] + DAY * (columns["end"] < columns["time"]).cast(pl.Int64)
     for role in cells.schema.required:
         cells.drop(columns[role].is_null(), f"no {role}")
     rows = coordinates.checked(pl.DataFrame(columns), cells)
     time = times.get("time")
     return Parsed(rows, bool(time and time.elapsed), time.zone if time else None)
+
+
+def _share_a_date(cells: Cells) -> bool:
+    columns = cells.parts[0].columns
+    return "end" in columns and columns["end"].indices[0] == columns["time"].indices[0]
 
 
 def _refuse_unread(cells: Cells, raw: pl.Series, parsed: pl.Series, problem: str) -> None:
@@ -94,12 +102,8 @@ def _floors(text: pl.Series) -> pl.Series:
 
 def _times(cells: Cells, raw: pl.Series, options: ReadOptions) -> Times:
     times = parse_times(raw, options)
-    if times.micros.null_count() == len(raw) > raw.null_count():
-        first = int(raw.is_not_null().arg_max() or 0)
-        if raw.slice(first, 1).cast(pl.String).str.contains(TIME_OF_DAY).all():
-            part = cells.parts[0]
-            joined = f"{date_header(part.sheet.headers)}+{part.columns[raw.name].header}"
-            cells.fail(first, raw.name, f"has no date. Add it with --column {raw.name}={joined}")
+    if raw.name in ("time", "end") and raw.count():
+        _refuse_half_a_time(cells, raw, times, options)
     _refuse_unread(
         cells, raw, times.micros, "is not a time. Write it like 2026-03-31 14:05:00 or in seconds"
     )
@@ -107,6 +111,42 @@ def _times(cells: Cells, raw: pl.Series, options: ReadOptions) -> Times:
     if any(in_utc):
         times.is_wall &= ~cells.per_row(in_utc)
     return times
+
+
+def _refuse_half_a_time(cells: Cells, raw: pl.Series, times: Times, options: ReadOptions) -> None:
+    """A date alone would put every visit at midnight, and 1030 alone would be 17 minutes."""
+    first, part = int(raw.is_not_null().arg_max() or 0), cells.parts[0]
+    if raw.name not in part.columns or len(part.columns[raw.name].indices) > 1:
+        return
+    header, headers = part.columns[raw.name].header, part.sheet.headers
+    remedy = f"--column {raw.name}={date_and_clock(headers, header)}"
+    is_clock = (
+        raw.slice(first, 1).cast(pl.String).str.contains(TIME_OF_DAY).all()
+        if raw.dtype in (pl.String, pl.Time)
+        else False
+    )
+    beside_a_date = not is_date_header(header) and any(map(is_date_header, headers))
+    if is_clock or (times.elapsed and beside_a_date and options.time_unit is None):
+        cells.fail(first, raw.name, f"has no date. Add it with {remedy}")
+    if cells.schema.name in LOGS and is_date_header(header) and (times.micros % DAY == 0).all():
+        cells.fail(first, raw.name, f"has no time of day. Add it with {remedy}")
+
+
+def _dates(cells: Cells, raw: pl.Series, options: ReadOptions) -> pl.Series:
+    """A tenant's first or last day. The year 9999 is how databases say there is none."""
+    text = ids.as_text(raw)
+    text = text.set(text.str.contains(r"\b9999\b").fill_null(False), None)
+    if (
+        text.count()
+        and text.cast(pl.Float64, strict=False).is_between(*SERIAL_YEARS).sum() == text.count()
+    ):
+        options = replace(options, time_unit="days")
+    times = _times(cells, text, options)
+    if times.elapsed:
+        cells.fail(
+            text.is_not_null().arg_max() or 0, raw.name, "is not a date. Write it like 2026-03-31"
+        )
+    return (times.micros // DAY).cast(pl.Date)
 
 
 def _numbers(cells: Cells, raw: pl.Series, options: ReadOptions) -> pl.Series:

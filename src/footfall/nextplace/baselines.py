@@ -14,6 +14,7 @@ import polars as pl
 from footfall.kernels import Bools, Floats, Ints, in_threads, inner, ints, joined, kernel
 from footfall.nextplace.steps import Steps
 from footfall.venue.tree import Tree
+from footfall.venue.venue import Venue
 
 POPULAR, FREQUENT, MARKOV = range(3)
 METHODS = {"markov": MARKOV, "frequent": FREQUENT, "popular": POPULAR}
@@ -49,6 +50,7 @@ class Queries(NamedTuple):
 
     first: Ints
     stop: Ints
+    day: Ints  # for leaving out places that have no tenant then
 
 
 class _Model(NamedTuple):
@@ -60,6 +62,7 @@ class _Model(NamedTuple):
     tree: Tree
     sensitive: Bools
     may_repeat: bool
+    tenancies: Ints  # rows of place, first day, last day
 
 
 def count_steps(steps: Steps, known: Bools, places: int) -> Counts:
@@ -74,21 +77,24 @@ def count_steps(steps: Steps, known: Bools, places: int) -> Counts:
 
 
 class Baseline:
-    def __init__(
-        self, method: str, counts: Counts, tree: Tree, sensitive: Bools, may_repeat: bool
-    ) -> None:
+    def __init__(self, method: str, counts: Counts, venue: Venue, may_repeat: bool) -> None:
+        sensitive = venue.places["sensitive"].to_numpy(writable=True)
         offered = np.where(sensitive, 0, counts.stays)
         popular = np.argsort(-offered, kind="stable")
-        popularity = offered / max(1, offered.sum())
+        standing, popularity = np.argsort(popular), offered / max(1, offered.sum())
+        tenancies = np.column_stack([np.arange(len(venue)), *venue.tenancies])[
+            venue.has_tenant_dates
+        ]
         self._model = _Model(
             counts,
             METHODS[method],
             popular,
-            np.argsort(popular),
+            standing,
             popularity,
-            tree,
+            venue.tree,
             sensitive,
             may_repeat,
+            tenancies,
         )
 
     def top(self, steps: Steps, queries: Queries, count: int) -> tuple[Ints, Ints, Floats]:
@@ -185,6 +191,14 @@ def _score(
 
 
 @inner
+def _rule_out_vacant(model: _Model, day: int, scores: _Scores, count: int) -> int:
+    for row in range(len(model.tenancies) if day >= 0 else 0):
+        if not model.tenancies[row, 1] <= day <= model.tenancies[row, 2]:
+            count = _rule_out(scores, count, model.tenancies[row, 0])
+    return count
+
+
+@inner
 def _rule_out(scores: _Scores, count: int, place: int) -> int:
     count = _note(scores, count, place, 0.0)
     scores.score[place] = 0.0
@@ -203,6 +217,7 @@ def _ranks(model: _Model, steps: Steps, queries: Queries, low: int, high: int) -
     scores, ranks = _blank(len(model.popular)), np.zeros(high - low, np.int64)
     for query in range(low, high):
         count, left = _score(model, steps, queries.first[query], queries.stop[query], scores)
+        count = _rule_out_vacant(model, queries.day[query], scores, count)
         target = steps.place[queries.stop[query]]
         own = scores.score[target] if scores.is_listed[target] else left * model.popularity[target]
         # First as if no place were listed, by bisection, and then corrected for those that are.
@@ -231,6 +246,7 @@ def _tops(
     found = 0
     for query in range(low, high):
         count, left = _score(model, steps, queries.first[query], queries.stop[query], scores)
+        count = _rule_out_vacant(model, queries.day[query], scores, count)
         total, unlisted = left if model.popularity[model.popular[0]] else 0.0, 0
         for place in scores.listed[:count]:
             total += scores.score[place] - left * model.popularity[place]

@@ -13,8 +13,7 @@ from footfall.io.sheet import Source
 from footfall.kernels import Ints, ints
 from footfall.learning.metrics import ranking_metrics
 from footfall.learning.splits import last_fifth_begins
-from footfall.nextplace.baselines import METHODS, Queries, count_steps
-from footfall.nextplace.model import baseline_for
+from footfall.nextplace.baselines import METHODS, Baseline, Queries, count_steps
 from footfall.nextplace.steps import Steps, as_steps
 from footfall.options import VisitOptions, moment, parsed
 from footfall.tables import SCORED
@@ -65,10 +64,16 @@ def evaluate_next_place(
             "--test-from, or add --checkins if each row is a check-in."
         )
     counts = count_steps(steps, known, len(activity.venue))
-    queries, visitors = Queries(steps.began[cases], cases), len(np.unique(steps.visitor[cases]))
+    day = activity.calendar.day_numbers(pl.Series(steps.time[cases - 1]))
+    queries, visitors = (
+        Queries(steps.began[cases], cases, day),
+        len(np.unique(steps.visitor[cases])),
+    )
     rows = []
     for method in METHODS:
-        ranks = baseline_for(method, counts, activity.venue, activity.rules).ranks(steps, queries)
+        ranks = Baseline(method, counts, activity.venue, activity.rules.checkins).ranks(
+            steps, queries
+        )
         rows.append(
             {"method": method, "cases": len(cases), **ranking_metrics(ranks), "visitors": visitors}
         )

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from footfall import progress
+from footfall.inputs import gather_sources, read_inputs
 from footfall.io.folder import LOG, read_settings
 from footfall.io.ids import codes_among
 from footfall.io.sheet import Source
@@ -19,7 +20,6 @@ from footfall.tables import LOGS, REQUESTS
 from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
 from footfall.visits.find import runs_and_stays
-from footfall.visits.inputs import gather_sources, read_inputs
 from footfall.visits.observe import observe
 from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
@@ -59,6 +59,13 @@ class Histories:
             self._asked = asked.select(pl.col("visitor").cast(pl.String), "time")
             first = edges[ints(code)]
             self._stop = np.maximum(first, _rows_before(sightings, code, asked["time"]))
+        # With no requests, the question is asked at the log's end.
+        now = (
+            pl.repeat(sightings["start"].max(), self._asked.height, eager=True)
+            if asked is None
+            else asked["time"]
+        )
+        self._day = Calendar(inputs.clock).day_numbers(now)
         self._first = np.maximum(first, self._stop - _MOST_ROWS)
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Steps, Queries]]:
@@ -79,7 +86,7 @@ class Histories:
             checkins = self._observed.rules.checkins
             steps = as_steps(find_routes(stays, self.venue, checkins), checkins)
             edges = np.searchsorted(steps.visitor, np.arange(len(batch) + 1))
-            yield asked, steps, Queries(edges[:-1], edges[1:])
+            yield asked, steps, Queries(edges[:-1], edges[1:], self._day[batch])
 
 
 def _rows_before(sightings: pl.DataFrame, visitor: pl.Series, time: pl.Series) -> Ints:

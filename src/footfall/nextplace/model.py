@@ -73,7 +73,9 @@ class NextPlace:
         fitted, top = self._state(), parsed("top", top, whole_number)
         histories = Histories(presence, requests, fitted.venue, fitted.rules, fitted.zone, options)
         venue = histories.venue
-        baseline = baseline_for(self.method, fitted.counts.widened(len(venue)), venue, fitted.rules)
+        baseline = Baseline(
+            self.method, fitted.counts.widened(len(venue)), venue, fitted.rules.checkins
+        )
         answers = []
         for asked, steps, queries in histories.batches():
             query, place, score = baseline.top(steps, queries, top)
@@ -119,8 +121,3 @@ class NextPlace:
         if self._fitted is None:
             raise InputError("This model has not been trained. Call fit, or NextPlace.load.")
         return self._fitted
-
-
-def baseline_for(method: str, counts: Counts, venue: Venue, rules: Rules) -> Baseline:
-    sensitive = venue.places["sensitive"].to_numpy(writable=True)
-    return Baseline(method, counts, venue.tree, sensitive, may_repeat=rules.checkins)

@@ -51,7 +51,7 @@ def findings(facts: Facts) -> Iterator[str]:
 
 def warnings(facts: Facts) -> list[str]:
     """The changes in coverage that a reader must know of before trusting any trend."""
-    sentences = coverage_sentences(facts, major_only=True)
+    sentences = [*facts.activity.doubts, *coverage_sentences(facts, major_only=True)]
     return sentences if len(sentences) <= 4 else [*sentences[:3], "Data quality lists more."]
 
 
@@ -72,7 +72,9 @@ def _last_week(facts: Facts) -> Iterator[str]:
         return
     for week in shown_weeks(facts.tables["weekly"]).tail(1).rows(named=True):
         changes = [
-            f"{percent(abs(change))} {'more' if change >= 0 else 'fewer'} than {then}"
+            f"{percent(abs(change))} {'more' if change > 0 else 'fewer'} than {then}"
+            if change
+            else f"as many as {then}"
             for change, then in (
                 (week["week_change"], "the week before"),
                 (week["year_change"], "a year earlier"),
@@ -86,10 +88,14 @@ def _last_week(facts: Facts) -> Iterator[str]:
 
 def shown_weeks(weeks: pl.DataFrame) -> pl.DataFrame:
     """A change against a hidden week would give that week's figure away."""
-    shown = weeks.filter(ENOUGH)
-    return shown.with_columns(
-        pl.when(pl.col("week").dt.offset_by(back).is_in(shown["week"].implode())).then(change)
-        for change, back in (("week_change", "-1w"), ("year_change", "-52w"))
+    changes = (
+        pl.when(pl.col(f"{back}_before_visitors") >= MIN_VISITORS).then(f"{back}_change")
+        for back in ("week", "year")
+    )
+    return (
+        weeks.filter(ENOUGH)
+        .with_columns(changes)
+        .drop("week_before_visitors", "year_before_visitors")
     )
 
 
@@ -104,7 +110,8 @@ def _best_places(facts: Facts) -> Iterator[str]:
     for place, dwell in (
         steady.sort("dwell_median", "place").select("place", "dwell_median").tail(1).rows()
     ):
-        yield f"Stays are longest at {place}, typically {duration(dwell)}."
+        busier = "Of the busier places, stays" if steady.height < places.height else "Stays"
+        yield f"{busier} are longest at {place}, typically {duration(dwell)}."
 
 
 def strongest_pairs(facts: Facts) -> pl.DataFrame:
@@ -113,14 +120,14 @@ def strongest_pairs(facts: Facts) -> pl.DataFrame:
     pairs = pairs.filter(
         pl.col("place").is_in(real), pl.col("other").is_in(real), pl.col("lift") > 1
     )
-    floor = min(_SURE_VISITS, pairs["visits"].quantile(0.9) or 0)
-    return pairs.filter(pl.col("visits") >= floor).sort(
+    floor = min(_SURE_VISITS, pairs["visitors"].quantile(0.9) or 0)
+    return pairs.filter(pl.col("visitors") >= floor).sort(
         "lift", descending=True, maintain_order=True
     )
 
 
 def _pairing(facts: Facts) -> Iterator[str]:
-    pairs = strongest_pairs(facts).filter(pl.col("lift") >= 1.5, pl.col("visits") >= _SURE_VISITS)
+    pairs = strongest_pairs(facts).filter(pl.col("lift") >= 1.5, pl.col("visitors") >= _SURE_VISITS)
     for place, other, lift in pairs.select("place", "other", "lift").head(1).rows():
         yield f"{place} and {other} are visited together {lift:.1f} times as often as by chance."
 

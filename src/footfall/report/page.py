@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
 from typing import Any
 
 import jinja2
@@ -61,7 +60,7 @@ def render(
     too_few = f"The log has fewer than {MIN_VISITORS} visitors, so this report shows no figures."
     return templates.get_template("page.html").render(
         name=manifest["name"][:200],
-        period=_period(manifest),
+        period=_period(facts),
         is_simulated=manifest["options"]["simulated"],
         tiles=list(headline.tiles(facts)) if has_figures else [],
         findings=list(headline.findings(facts)) if has_figures else [too_few],
@@ -74,9 +73,12 @@ def render(
     )
 
 
-def _period(manifest: Mapping[str, Any]) -> str:
-    first, last = manifest["span"]
-    if not isinstance(first, str):
+def _period(facts: Facts) -> str:
+    if "daily" not in facts.tables:
+        first, last = facts.manifest["span"]
         return f"A recording of {duration(last - first)}"
-    days = dict.fromkeys(day(datetime.fromisoformat(time)) for time in (first, last))
-    return " to ".join(days) + (f" · {manifest['timezone']} time" if manifest["timezone"] else "")
+    days, zone = (
+        dict.fromkeys(map(day, facts.tables["daily"]["day"][[0, -1]])),
+        facts.manifest["timezone"],
+    )
+    return " to ".join(days) + (f" · {zone} time" if zone else "")

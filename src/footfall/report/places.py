@@ -7,6 +7,7 @@ import polars as pl
 
 from footfall.report.blocks import Bars, Block, Cell, Mark, Table
 from footfall.report.facts import Facts
+from footfall.report.plans import FLOOR_NUMBER
 from footfall.report.privacy import ENOUGH, floor_label, hidden_note, shortened
 from footfall.wording import counted, duration, percent
 
@@ -30,7 +31,12 @@ def rankings(facts: Facts) -> Iterator[Block]:
     table = facts.tables["categories"]
     if (shown := facts.categorised(table, "category")).height:
         yield _bars("Categories", shown, "category", hidden_note(table, shown))
-    floors = facts.tables["floors"].filter(ENOUGH).with_columns(floor_label("floor"))
+    floors = (
+        facts.tables["floors"]
+        .filter(ENOUGH)
+        .sort(FLOOR_NUMBER, "floor")
+        .with_columns(floor_label("floor"))
+    )
     if floors.height > 1:
         yield _bars("Floors", floors, "floor", "")
 

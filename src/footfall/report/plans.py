@@ -17,6 +17,7 @@ _MOST_FLOORS = 12
 _MOST_PATH_BYTES = 3_000_000
 _FEW_POINTS = 300
 _LABELS = 14
+FLOOR_NUMBER = pl.col("floor").str.replace("^B", "-").str.extract(r"(-?[0-9]+)").cast(pl.Float64)
 
 
 def has_plan(facts: Facts) -> bool:
@@ -75,8 +76,9 @@ def _drawable(facts: Facts) -> pl.DataFrame:
 def _floors_in_order(places: pl.DataFrame) -> list[str | None]:
     floors = places.with_columns(pl.col("floor").str.split(";")).explode("floor")
     visited = floors.filter(pl.col("visits") > 0)["floor"].drop_nulls().unique(maintain_order=True)
-    number = pl.col("floor").str.replace("^B", "-").str.extract(r"(-?[0-9]+)").cast(pl.Float64)
-    return visited.head(_MOST_FLOORS).to_frame().sort(number, "floor")["floor"].to_list() or [None]
+    return visited.head(_MOST_FLOORS).to_frame().sort(FLOOR_NUMBER, "floor")["floor"].to_list() or [
+        None
+    ]
 
 
 def _draw(

@@ -5,13 +5,13 @@ from datetime import date
 
 import polars as pl
 
+from footfall.inputs import VISIT_TABLES
 from footfall.report.blocks import Block, Cell, Notes, Table
 from footfall.report.facts import Facts
 from footfall.report.privacy import head_count
 from footfall.tables import MIN_VISITORS
 from footfall.traffic.coverage import NO_DATA, SHIFT, SILENT
 from footfall.traffic.weeks import MATTERS_TO_THE_VENUE
-from footfall.visits.inputs import VISIT_TABLES
 from footfall.wording import counted, day, listed, percent
 
 _MOST_SENTENCES = 20
@@ -89,7 +89,9 @@ def _who(facts: Facts) -> Iterator[str]:
             f"By the door counter, each visit seen {_days(row['first_day'], row['last_day'])} "
             f"stands for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
         )
-    if factors.is_empty():
+    if factors.is_empty() and facts.activity.door_counts is not None:
+        yield f"Counts are of {facts.unit}: the door counter covers no time that the log does."
+    elif factors.is_empty():
         yield f"Counts are of {facts.unit}, not people: no door counter has calibrated them."
     if facts.activity.rules.staff_hours or figures["staff"] or figures["passers_by"]:
         staff, fixed, passing = (

@@ -45,7 +45,7 @@ def write_workbooks(
         )
     sheets = _sheets_by_place(tables, labels)
     files: dict[str, str] = {}
-    with EXPORT.writing(out, {}) as draft:
+    with EXPORT.writing(out, {}, adding=tenant is not None) as draft:
         for done, place in enumerate(tenants.rows(named=True)):
             progress.step("Writing workbooks", done, tenants.height)
             name = _file_name(place["label"], files)

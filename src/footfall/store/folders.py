@@ -46,8 +46,11 @@ class FolderKind:
             ) from None
 
     @contextmanager
-    def writing(self, folder: Path, index: dict[str, Any]) -> Iterator[Path]:
-        """Yield a draft to fill, then put it in the folder's place. `index` may be added to."""
+    def writing(self, folder: Path, index: dict[str, Any], adding: bool = False) -> Iterator[Path]:
+        """Yield a draft to fill, then put it in the folder's place.
+
+        With `adding`, the draft starts with the earlier result's files.
+        """
         self.check_destination(folder)
         target = folder.resolve()
         try:
@@ -57,6 +60,11 @@ class FolderKind:
         except OSError as problem:
             raise InputError(f"{folder} cannot be written: {problem.strerror}.") from None
         try:
+            if adding and (target / self.index).exists():
+                for name in set(self.read_index(target)["files"]) & {
+                    p.name for p in target.iterdir()
+                }:
+                    shutil.copy2(target / name, draft)
             yield draft
             files = sorted(p.relative_to(draft).as_posix() for p in draft.rglob("*") if p.is_file())
             head = {"format": self.name, "format_version": self.version}

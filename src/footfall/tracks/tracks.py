@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from footfall import progress
 from footfall.kernels import Floats, Ints, frozen, ints, run_edges
 from footfall.tables import SECOND
 from footfall.venue.projection import Projection
+from footfall.wording import duration
 
-_SAMPLE = 200_000
+_SAMPLE = 50_000
 
 
 class Tracks(NamedTuple):
@@ -37,21 +39,44 @@ class Sampling(NamedTuple):
     extent: float  # metres across the area that holds nearly all fixes
 
 
+def _steps(edges: Ints, time: Ints) -> Floats:
+    """Seconds between consecutive fixes, for a sample of them."""
+    later = _sample(edges, before=1, after=0)
+    steps = (time[later] - time[later - 1]) / SECOND
+    return steps[steps > 0]
+
+
+def _sample(edges: Ints, before: int, after: int) -> Ints:
+    """Fixes from all over the log that have so many others before and after them in their track."""
+    count = edges[-1]
+    rows = np.arange(count) if count <= _SAMPLE else np.sort(np.random.default_rng(0).integers(count, size=_SAMPLE))
+    track = np.searchsorted(edges, rows, "right") - 1
+    return rows[(rows - before >= edges[track]) & (rows + after < edges[track + 1])]
+
+
+def usual_step(edges: Ints, time: Ints) -> float:
+    steps = _steps(edges, time)
+    return float(np.median(steps)) if len(steps) else 0.0
+
+
+def choose_max_gap(edges: Ints, time: Ints, given: float | None) -> float:
+    """Long enough for two missed fixes, or for all but the rarest steps if sampling is uneven."""
+    if given is not None:
+        return given
+    if len(steps := _steps(edges, time)) == 0:
+        return 0.0
+    usual, rare = np.quantile(steps, [0.5, 0.95])
+    gap = float(f"{1.05 * np.clip(rare, 3 * usual, 10 * usual):.2g}")
+    progress.note(f"--max-gap {gap:g}s: rows come every {duration(usual)}, and a few are missed.")
+    return gap
+
+
 def measure_sampling(tracks: Tracks) -> Sampling:
-    inner = np.ones(len(tracks.time), bool)
-    inner[tracks.edges[:-1]] = False
-    later = _thinned(np.flatnonzero(inner))
-    steps = tracks.time[later] - tracks.time[later - 1]
-    step = float(np.median(steps)) / SECOND if len(steps) else 0.0
-    inner[tracks.edges[1:] - 1] = False
-    points = np.column_stack([_thinned(tracks.x), _thinned(tracks.y)])
+    rows = _sample(tracks.edges, before=0, after=0)
+    points = np.column_stack([tracks.x[rows], tracks.y[rows]])
     low, high = np.quantile(points, [0.01, 0.99], axis=0) if len(points) else np.zeros((2, 2))
-    noise = _noise(tracks, _thinned(np.flatnonzero(inner)))
-    return Sampling(step, noise, float(np.linalg.norm(high - low)))
-
-
-def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: max(1, len(rows) // _SAMPLE)]
+    noise = _noise(tracks, _sample(tracks.edges, before=1, after=1))
+    return Sampling(usual_step(tracks.edges, tracks.time), noise, float(np.linalg.norm(high - low)))
 
 
 def _noise(tracks: Tracks, middle: Ints) -> float:

@@ -11,6 +11,7 @@ from footfall.visits.tally import tally
 SILENT, SHIFT, NO_DATA = "silent sensor", "shift in volume", "no data"
 
 _SURELY_MISSED = 30  # visits that a silence must have lost, far past chance
+_TRICKLE = 0.1  # of a place's usual share of visits
 _SHIFT_WEEKS = 3
 _SHIFT_RATIO = 1.5  # between the quietest week on the high side and the busiest on the low
 _ONE_WEEK_RATIO = 2.5
@@ -38,6 +39,13 @@ def coverage_flags(activity: Activity) -> pl.DataFrame:
 @once
 def coded_flags(activity: Activity) -> pl.DataFrame:
     days = all_days(activity)
+    if activity.uncut is not None:
+        first, last = pl.col("first_day"), pl.col("last_day")
+        touching = coded_flags(activity.uncut).filter(first <= days[-1], last >= days[0])
+        clipped = touching.with_columns(
+            first.clip(lower_bound=days[0]), last.clip(upper_bound=days[-1])
+        )
+        return clipped.sort("first_day", "flag", "place")
     origin = int(ints(days)[0])
     counts = tally(activity.coded_visits.filter(pl.col("kind") != STAFF), "day")
     volume = np.zeros(len(days))
@@ -101,12 +109,25 @@ def _shifts(volume: Floats) -> pl.DataFrame:
     return pl.DataFrame(rows, ["flag", "first_day", "last_day", "change"], orient="row")
 
 
+def _days_heard(activity: Activity, volume: Floats, origin: int) -> pl.DataFrame:
+    """Visits by place and day, less days with a trickle: a dying sensor still hears a few."""
+    visits, rows = activity.coded_visits, activity.heard.select("visitor", "visit", "place")
+    day = np.full(visits["visit"][-1] + 1, -1)
+    others = visits.filter(pl.col("kind") != STAFF)
+    day[ints(others["visit"])] = ints(others["day"]) - origin
+    rows = rows.with_columns(day=day[ints(rows["visit"])])
+    heard = tally(rows, "place", "day").filter(pl.col("day") >= 0)
+    heard = heard.filter(~activity.venue.is_kind("spot")[ints(heard["place"])])
+    heard = heard.with_columns(volume=volume[ints(heard["day"])])
+    usual = (pl.col("visits") / pl.col("volume")).quantile(0.75).over("place") * pl.col("volume")
+    return heard.filter((pl.col("visits") > _TRICKLE * usual) | (usual < _SURELY_MISSED))
+
+
 def _silences(activity: Activity, volume: Floats, origin: int) -> pl.DataFrame:
     """Stretches in which a place heard nobody, though the venue's volume says it should have."""
-    heard = activity.heard.filter(~activity.venue.is_kind("spot")[ints(activity.heard["place"])])
-    if activity.rules.checkins or heard.is_empty():
+    if activity.rules.checkins or (heard := _days_heard(activity, volume, origin)).is_empty():
         return _SCHEMA.to_frame()
-    place, day = ints(heard["place"]), ints(heard["day"]) - origin
+    place, day = ints(heard["place"]), ints(heard["day"])
     opens, closes = (np.clip(edge - origin, -1, len(volume)) for edge in activity.venue.tenancies)
     opens, closes = np.maximum(opens, 0), np.minimum(closes + 1, len(volume))
     edges = run_edges(place)

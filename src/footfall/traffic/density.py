@@ -17,8 +17,8 @@ def density(activity: Activity, size: float | None = None) -> pl.DataFrame:
     Stays at homes, clinics and places of worship are left out.
     """
     venue = activity.venue
-    if (fixes := activity.of_counted_visits(activity.fixes)) is not None:
-        points = fixes.filter(~pl.col("outside"))
+    if activity.fixes is not None:
+        points = activity.of_counted_visits(activity.fixes).filter(~pl.col("outside"))
     else:
         stays = activity.counted_stays
         points = stays.hstack(venue.places.select("x", "y", "sensitive")[ints(stays["place"])])

@@ -20,6 +20,8 @@ def weekly(activity: Activity) -> pl.DataFrame:
 
     A comparison that coverage spoils is null, and `week_withheld` or `year_withheld` says why.
     """
+    if activity.uncut is not None:
+        return _within(weekly(activity.uncut), activity)
     counts = tally(activity.counted_visits.with_columns(WEEK), "week").drop("rows")
     weeks = _complete_weeks(activity).join(counts, on="week", how="left").fill_null(0)
     return _compared(weeks.with_columns(place=pl.lit(-1, pl.Int64)), activity).drop("place")
@@ -27,6 +29,8 @@ def weekly(activity: Activity) -> pl.DataFrame:
 
 def place_weeks(activity: Activity) -> pl.DataFrame:
     """The same for each place, in the weeks that it had visits and its tenant throughout."""
+    if activity.uncut is not None:
+        return _within(place_weeks(activity.uncut), activity)
     rows = with_visit_columns(place_visits(activity), activity, "day").with_columns(WEEK)
     weeks = tally(rows, "place", "week").drop("rows").join(_complete_weeks(activity), on="week")
     first, last = (edge[weeks["place"].to_numpy()] for edge in activity.venue.tenancies)
@@ -34,6 +38,10 @@ def place_weeks(activity: Activity) -> pl.DataFrame:
     return activity.decoded(
         _compared(weeks.filter((first <= monday) & (monday + 6 <= last)), activity)
     )
+
+
+def _within(weeks: pl.DataFrame, activity: Activity) -> pl.DataFrame:
+    return weeks.join(_complete_weeks(activity), on="week", how="semi", maintain_order="left")
 
 
 @once
@@ -46,7 +54,7 @@ def _complete_weeks(activity: Activity) -> pl.DataFrame:
     starts_late, ends_early = (count > _DAY_MAY_LACK * len(arrivals) for count in lacking)
     whole = days[int(starts_late) : len(days) - int(ends_early)].to_frame()
     # A log that stops on Saturday night lacks nothing if the venue never opens on Sundays.
-    ever = _weekdays_seen(activity) if len(days) >= 14 else set(range(7))
+    ever = _weekdays_seen(activity.whole) if len(all_days(activity.whole)) >= 14 else set(range(7))
     needed = [day + 1 for day in ever if calendar.opens_on(day)]
     return (
         whole.group_by(WEEK)
@@ -70,6 +78,7 @@ def _compared(weeks: pl.DataFrame, activity: Activity) -> pl.DataFrame:
         earlier = weeks.select(
             "place",
             pl.col("week") + timedelta(weeks=back),
+            pl.col("visitors").alias(f"{name}_before_visitors"),
             before="visits",
             silence_before="silence",
         )

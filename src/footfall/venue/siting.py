@@ -102,13 +102,13 @@ class Site:
         return here or None
 
     def in_metres(self, table: Table) -> pl.DataFrame:
-        """The table's rows with x and y on the shared map, and no lat or lon."""
+        """The table's rows with x and y on the shared map."""
         rows = table.rows
         if self.projection is not None and "lat" in rows.columns:
             x, y = self.projection.to_metres(rows["lat"].to_numpy(), rows["lon"].to_numpy())
             x, y = (np.where(np.isfinite(axis), axis, np.nan) for axis in (x, y))
             rows = rows.with_columns(x=pl.Series(x).fill_nan(None), y=pl.Series(y).fill_nan(None))
-        return rows.drop("lat", "lon", strict=False)
+        return rows
 
     def shapes_in_metres(self, table: Table) -> np.ndarray:
         projection = self.projection

@@ -34,13 +34,19 @@ class Activity:
     span: tuple[int, int]  # of the log, cut to the period asked for
     row_counts: dict[str, RowCounts]
     contested: Floats  # by place code
-    heard: pl.DataFrame  # place, day, visits: what each sensor reported, before any contest
+    heard: pl.DataFrame  # the rows at any place, as logged: before any contest for their time
     fixes: pl.DataFrame | None  # positions, with their visit
-    presence: pl.DataFrame | None  # visit, place, start, end: rows as logged
     door_counts: pl.DataFrame | None
+    doubts: tuple[str, ...]
+    uncut: "Activity | None" = None
 
     def __repr__(self) -> str:
         return f"Activity({self.coded_visits.height:,} visits, {self.coded_stays.height:,} stays)"
+
+    @property
+    def whole(self) -> "Activity":
+        """Before --from and --to: coverage and comparisons need what lies round the period."""
+        return self.uncut or self
 
     @property
     def visits(self) -> pl.DataFrame:
@@ -66,8 +72,8 @@ class Activity:
     def routes(self) -> pl.DataFrame:
         return find_routes(self.counted_stays, self.venue, self.rules.checkins)
 
-    def of_counted_visits(self, rows: pl.DataFrame | None) -> pl.DataFrame | None:
-        if rows is None or self.counted_visits.height == self.coded_visits.height:
+    def of_counted_visits(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if self.counted_visits.height == self.coded_visits.height:
             return rows
         is_counted = np.zeros(self.coded_visits["visit"][-1] + 1, bool)
         is_counted[ints(self.counted_visits["visit"])] = True

@@ -10,7 +10,7 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.numbers import AmbiguousError
 from footfall.io.times import parse_times
-from footfall.kernels import Bools, Ints
+from footfall.kernels import Bools, Ints, ints
 from footfall.options import ReadOptions, VisitOptions, flag, parsed, time_of_day
 from footfall.tables import DAY, SECOND
 from footfall.wording import quoted
@@ -70,6 +70,12 @@ class Calendar:
         """The business day of each time."""
         return self.wall(times).to_frame().select(self.day_of_wall(pl.first())).to_series()
 
+    def day_numbers(self, times: pl.Series) -> Ints:
+        """Business days since 1970; -1 in a log with no dates."""
+        return (
+            ints(self.days(times)) if self.is_dated else ints(pl.repeat(-1, len(times), eager=True))
+        )
+
     def is_open(self, wall_start: Ints, length: Ints) -> Bools:
         """Whether the venue was open at any time in each span."""
         if self.opening is None:
@@ -101,6 +107,8 @@ def parse_opening_hours(text: str) -> list[list[tuple[int, int]]]:
         unknown = {day for pair in ranges for day in pair}.difference(_WEEKDAYS)
         if unknown or bool(hours) == bool(is_closed) or re.sub(_DAYS, "", days_text).strip(" ,:"):
             raise remedy
+        if any(":" not in a + b and int(b) <= int(a) for a, b in hours):
+            raise remedy  # 9-5 could end at five in the afternoon or in the morning
         times = [[round(time_of_day(time) * SECOND) for time in span] for span in hours]
         for first, last in ranges or [("mo", "su")]:
             start = _WEEKDAYS.index(first)

@@ -1,6 +1,7 @@
 """The steps from inputs to an Activity, in order."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,22 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
-from footfall.kernels import Bools, Floats, Ints
+from footfall.kernels import Floats, ints
 from footfall.options import StayOptions, VisitOptions
 from footfall.tables import SECOND
 from footfall.visits import entrances
-from footfall.visits.activity import STAFF, Activity
+from footfall.visits.activity import Activity
 from footfall.visits.calendar import Calendar
-from footfall.visits.inputs import Inputs, gather_sources, read_inputs
+from footfall.visits.doubts import doubts
 from footfall.visits.kinds import with_kinds
 from footfall.visits.observe import Observed, choose_rules, observe
-from footfall.visits.period import counted_span, in_period
+from footfall.visits.period import cut_to
 from footfall.visits.returns import with_returns
 from footfall.visits.runs import find_runs, visit_of_rows
 from footfall.visits.stays import checkin_stays, find_stays
-from footfall.visits.tally import tally
 
 _VISITS = [
     "visitor",
@@ -88,35 +89,39 @@ def build_activity(inputs: Inputs, options: StayOptions) -> Activity:
     # Staff and returns are judged on the whole log, whatever period is then counted.
     runs = with_kinds(runs, stays, inputs, observed.visitor_ids, rules.staff_hours)
     runs = with_returns(runs, calendar)
-    is_counted = in_period(runs, inputs, sightings, calendar)
 
     visit = visit_of_rows(runs)
     doors = entrances.from_places(sightings, runs, venue)
     if (fixes := inputs.rows("positions")) is not None:
         own = sightings.select("visitor", "outside", visit=visit).filter(sightings["is_fix"])
-        fixes = fixes.drop("visitor").hstack(own)
+        fixes = fixes.drop("visitor", "lat", "lon", strict=False).hstack(own)
         seen, venue = entrances.from_fixes(fixes, runs, venue, rules.spot_size)
         doors = seen.select(pl.col(door).fill_null(doors[door]) for door in doors.columns)
 
     visits = runs.hstack(doors).with_columns(dwell=_visit_dwell(stays, rules.checkins))
     stays = stays.with_columns(*runs.select("visitor", "kind")[stays["visit"]], dwell=_LENGTH)
-    logged = sightings.select("start", "end", visit=visit, place="heard")
-    logged = logged.filter(~sightings["is_fix"], pl.col("place") >= 0)
-    return Activity(
-        coded_visits=_of_visits(visits.select(_VISITS), is_counted),
-        coded_stays=_of_visits(stays.select(_STAYS), is_counted),
+    heard = sightings.select("visitor", "start", "end", "is_fix", visit=visit, place="heard")
+    heard = heard.filter(pl.col("place") >= 0)
+    whole = Activity(
+        coded_visits=visits.select(_VISITS),
+        coded_stays=stays.select(_STAYS),
         visitor_ids=observed.visitor_ids,
         venue=venue,
-        calendar=calendar,
+        calendar=replace(calendar, since=None, until=None),
         rules=rules,
-        span=counted_span(sightings, calendar),
+        span=sightings.select(pl.col("start").min(), pl.col("end").max()).row(0),
         row_counts={name: table.counts for name, table in inputs.tables.items()},
         contested=np.pad(contested, (0, len(venue) - len(contested)), constant_values=np.nan),
-        heard=_heard(sightings, visit, runs, is_counted),
-        fixes=None if fixes is None else _of_visits(fixes, is_counted),
-        presence=_of_visits(logged, is_counted) if "presence" in inputs.tables else None,
+        heard=heard,
+        fixes=fixes,
         door_counts=inputs.rows("counts"),
+        doubts=tuple(doubts(inputs, observed)),
     )
+    for doubt in whole.doubts:
+        progress.note(doubt)
+    tracked = np.add.reduceat(sightings["is_fix"].to_numpy(), ints(runs["first"]), dtype=int)
+    rows = {"positions": tracked, "presence": ints(runs["stop"] - runs["first"]) - tracked}
+    return cut_to(calendar, whole, {log.name: rows[log.name] for log in inputs.logs})
 
 
 def runs_and_stays(observed: Observed) -> tuple[pl.DataFrame, pl.DataFrame, Floats]:
@@ -129,23 +134,9 @@ def runs_and_stays(observed: Observed) -> tuple[pl.DataFrame, pl.DataFrame, Floa
     return runs, *find_stays(sightings, runs.filter("inside"), venue.tree, rules.min_stay)
 
 
-def _of_visits(rows: pl.DataFrame, is_counted: Bools) -> pl.DataFrame:
-    return rows if is_counted.all() else rows.filter(is_counted[rows["visit"].to_numpy()])
-
-
 def _visit_dwell(stays: pl.DataFrame, checkins: bool) -> pl.Expr:
     """The time between two check-ins was not spent at either, so it is no dwell."""
     if not checkins:
         return _LENGTH
     measured = stays.filter(pl.col("end") > pl.col("start"))["visit"]
     return pl.when(pl.col("visit").is_in(measured.implode())).then(_LENGTH)
-
-
-def _heard(
-    sightings: pl.DataFrame, visit: Ints, runs: pl.DataFrame, is_counted: Bools
-) -> pl.DataFrame:
-    usable = (is_counted & (runs["kind"] != STAFF).to_numpy())[visit]
-    rows = sightings.select("visitor", visit=visit, place="heard")
-    rows = rows.filter(usable, pl.col("place") >= 0)
-    rows = rows.with_columns(day=runs["day"].gather(rows["visit"]))
-    return tally(rows, "place", "day").select("place", "day", "visits")

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
 from footfall.tables import DAY, HOUR
 from footfall.visits.activity import KIND, PASSER_BY, STAFF, VISITOR
-from footfall.visits.inputs import Inputs
 
 WORKING_DAYS = 3  # long days that make a habit
 WINDOW_DAYS = 30

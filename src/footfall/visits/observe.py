@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from footfall import progress
+from footfall.inputs import Inputs
 from footfall.io.ids import categories, codes_among
 from footfall.options import StayOptions
 from footfall.tables import MINUTE
@@ -13,11 +13,9 @@ from footfall.tracks.tracks import as_tracks, measure_sampling
 from footfall.venue.venue import Venue
 from footfall.visits import sightings
 from footfall.visits.calendar import Calendar
-from footfall.visits.inputs import Inputs
 from footfall.visits.rules import Rules, choose_visit_gap, with_stop_rules
 from footfall.visits.runs import find_runs, visit_of_rows
 from footfall.visits.stays import UNPLACED
-from footfall.wording import counted
 
 _FIX_DELAY = 5 * MINUTE  # that a positioning system may take to find a device, and lose it
 
@@ -45,14 +43,8 @@ def observe(inputs: Inputs, calendar: Calendar, rules: Rules) -> Observed:
     venue, presence, fixes = inputs.venue, inputs.rows("presence"), inputs.rows("positions")
     parts = []
     if presence is not None:
-        known = len(venue)
         part, venue = sightings.from_presence(presence, venue, calendar)
         parts.append(part)
-        if known and len(venue) > known:
-            progress.note(
-                f"The log names {counted(len(venue) - known, 'place')} that no table describes, "
-                f"such as {venue.places['place'][known]!r}. They count as inside."
-            )
     if fixes is not None:
         if rules.stop_radius is None:
             part = sightings.from_polygons(fixes, venue, rules, calendar)

@@ -1,46 +1,52 @@
-"""Cutting visits to --from, --to and the opening hours."""
+"""Cutting an Activity to the opening hours, and to --from and --to."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from footfall.errors import InputError
 from footfall.kernels import Bools, ints
+from footfall.visits.activity import Activity
 from footfall.visits.calendar import Calendar
-from footfall.visits.inputs import Inputs
 
 
-def counted_span(sightings: pl.DataFrame, calendar: Calendar) -> tuple[int, int]:
-    first, last = sightings.select(pl.col("start").min(), pl.col("end").max()).row(0)
+def cut_to(calendar: Calendar, activity: Activity, rows: dict[str, np.ndarray]) -> Activity:
+    """`rows` has each log's rows by visit, so that those left out enter its account."""
+    visits = activity.coded_visits
+    start, end = ints(visits["start"]), ints(visits["end"])
+    first, last = activity.span
     since = first if calendar.since is None else calendar.since
-    until = last if calendar.until is None else calendar.until - 1
-    return max(first, since), min(last, until)
-
-
-def in_period(
-    runs: pl.DataFrame, inputs: Inputs, sightings: pl.DataFrame, calendar: Calendar
-) -> Bools:
-    """Which runs count. The rows of the others are entered in their log's account."""
-    start, end = ints(runs["start"]), ints(runs["end"])
-    reasons = {}
-    if calendar.since is not None:
-        reasons["before --from"] = start < calendar.since
-    if calendar.until is not None:
-        reasons["after --to"] = start >= calendar.until
-    if calendar.opening is not None:
-        reasons["outside opening hours"] = ~calendar.is_open(ints(runs["wall"]), end - start)
-    is_counted = np.ones(runs.height, bool)
-    for reason, left_out in reasons.items():
-        fixes = np.add.reduceat(sightings["is_fix"].to_numpy(), ints(runs["first"]), dtype=int)
-        rows = {"positions": fixes, "presence": ints(runs["stop"] - runs["first"]) - fixes}
-        for log in inputs.logs:
-            log.counts.drop(reason, rows[log.name][left_out & is_counted].sum())
+    until = last + 1 if calendar.until is None else calendar.until
+    is_open = calendar.is_open(ints(visits["wall"]), end - start)
+    reasons = {"before --from": start < since, "after --to": start >= until}
+    is_counted = np.ones(visits.height, bool)
+    for reason, left_out in (reasons | {"outside opening hours": ~is_open}).items():
+        for log, sizes in rows.items():
+            activity.row_counts[log].drop(reason, sizes[left_out & is_counted].sum())
         is_counted &= ~left_out
     if not is_counted.any():
-        ends = pl.DataFrame({"time": [start.min(), end.max()]}).select(
-            calendar.clock.typed(pl.first())
-        )
+        begins, ends = activity.decoded(pl.DataFrame({"time": activity.span}))["time"]
         raise InputError(
-            f"No visit is left to count: the log runs from {ends['time'][0]} to {ends['time'][1]}. "
+            f"No visit is left to count: the log runs from {begins} to {ends}. "
             "Check --from, --to, --opening-hours and --timezone."
         )
-    return is_counted
+    whole = _only(activity, is_open)
+    if calendar.since is None and calendar.until is None:
+        return whole
+    span = max(first, since), min(last, until - 1)
+    return replace(_only(whole, is_counted), calendar=calendar, span=span, uncut=whole)
+
+
+def _only(activity: Activity, is_kept: Bools) -> Activity:
+    if is_kept.all():
+        return activity
+    frames = {
+        name: getattr(activity, name) for name in ("coded_visits", "coded_stays", "fixes", "heard")
+    }
+    kept = {
+        name: rows.filter(is_kept[ints(rows["visit"])])
+        for name, rows in frames.items()
+        if rows is not None
+    }
+    return replace(activity, **kept)

@@ -44,16 +44,14 @@ def coded_parties(activity: Activity) -> pl.DataFrame:
 
 
 def _links(activity: Activity) -> Links:
-    """Positions judge the visits that they follow, and presence rows any pair that they do not."""
+    """With both logs, either may link a pair."""
     none = np.empty(0, np.int64)
-    found, followed = [Links(none, none, np.empty(0))], none
-    fixes, rows = (activity.of_counted_visits(log) for log in (activity.fixes, activity.presence))
-    if fixes is not None and fixes.height:
+    found = [Links(none, none, np.empty(0))]
+    if activity.fixes is not None and (fixes := activity.of_counted_visits(activity.fixes)).height:
         tracks = as_tracks(fixes, activity.venue.projection, by="visit")
         visit = ints(fixes["visit"])[tracks.edges[:-1]]
         first, second, chance = walking_links(tracks)
         found.append(Links(visit[first], visit[second], chance))
-        followed = visit
-    if rows is not None and rows.height:
+    if (rows := activity.of_counted_visits(activity.heard).filter(~pl.col("is_fix"))).height:
         found.append(timing_links(rows))
     return Links(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,27 +1,33 @@
 """Links from positions: the share of two visits' walking that they did side by side.
 
 Standing near each other says little, since queues and cafés make strangers do so for hours. So
-each fix counts by how fast its track is going, and a crowd raises the share that is needed.
+standing counts only as far as two have also walked together, and a crowd raises the share needed.
 """
 
 import numpy as np
-import polars as pl
 
 from footfall.groups.candidates import PROBE, near_pairs
-from footfall.groups.parties.links import Links
+from footfall.groups.parties.links import Links, as_chance
 from footfall.groups.pieces import Pieces, along_tracks, point_at
 from footfall.kernels import Floats, Ints, in_threads, inner, kernel
 from footfall.tables import HOUR, SECOND
 from footfall.tracks.tracks import Sampling, Tracks, measure_sampling
 
-_SIDE_BY_SIDE = 1.5  # metres
-_SHUFFLE, _STROLL = 0.15, 0.5  # metres a second: no weight up to the first, and full from the second
-_PACE_SECONDS = 2.0
-_STANDING_SECONDS = 4.0  # of walking: all that standing together can be worth
-_DOUBT_SECONDS = 0.3
+_SIDE_BY_SIDE = 1.3  # metres
+_NOISE_REACH = 2.5  # times the noise, on top of that
+_CORNER_SHARE = 0.25  # of the way between two sparse fixes, that the path may lie off the line
 _BRIDGED_STEPS = 6
-_CORNER_SHARE = 0.25  # of the way between two fixes, that the true path may lie off the line
-_NEEDED, _PER_CROWD, _LEAST, _MOST = 0.5, 0.12, 0.3, 0.75
+_PROBES_A_VISIT = 12
+
+_SHUFFLE, _STROLL = 0.15, 0.5  # metres a second: standing up to the one, walking from the other
+_PACE_SECONDS = 4.0
+# Seconds of standing that count: for each walked side by side, for coming and going at once, in all.
+_STANDING_A_WALK, _STANDING_SECONDS, _MOST_STANDING = 10.0, 10.0, 60.0
+_DOUBT_SECONDS = 0.3
+
+# The share needed, and how it changes with the logarithms of the crowd and of a long walk.
+_NEEDED, _PER_CROWD, _PER_WALK = 0.38, 0.1, 0.05
+_LEAST, _MOST = 0.3, 0.7
 _STEEPNESS = 12.0
 
 
@@ -30,101 +36,106 @@ def walking_links(tracks: Tracks) -> Links:
     sampling = measure_sampling(tracks)
     step = max(1, round(sampling.step * SECOND))
     pieces = along_tracks(tracks, _BRIDGED_STEPS * step)
-    reach = _SIDE_BY_SIDE + 2.5 * sampling.noise
+    reach = _SIDE_BY_SIDE + _NOISE_REACH * sampling.noise
     start, end = tracks.time[tracks.edges[:-1]], tracks.time[tracks.edges[1:] - 1]
-    window = max(step, int(np.median(end - start)) // 12)
-    first, second, hits = near_pairs(pieces, 2 * reach, window, PROBE, 1)
+    window = max(step, int(np.median(end - start)) // _PROBES_A_VISIT)
+    first, second, hits = near_pairs(pieces, 2 * reach, window, PROBE, 1, most=1 << 62)
     shared = np.minimum(end[first], end[second]) - np.maximum(start[first], start[second])
     whole = np.maximum(end[first], end[second]) - np.minimum(start[first], start[second])
     plausible = np.flatnonzero((5 * shared >= whole) & (6 * hits * window >= shared))
     a, b = first[plausible], second[plausible]
+
     # Appearing and vanishing together is evidence, unless the recording's own ends made it so.
     slack = 2 * step + SECOND
     is_cut = (start <= start.min() + slack) & (end >= end.max() - slack)
-    may_stand = (whole[plausible] - shared[plausible] <= 2 * slack) & ~is_cut[a]
-    weight = _walking_seconds(pieces, *_pace(sampling))
+    standing = _STANDING_SECONDS * (((whole - shared)[plausible] <= 2 * slack) & ~is_cut[a])
+    pace = _paces(pieces, *_pace(sampling))
     blur = _CORNER_SHARE * sampling.step / (sampling.step + 10)
-    parts = in_threads(
-        lambda low, high: _shares(pieces, weight, a[low:high], b[low:high], may_stand[low:high], reach, blur),
-        len(a),
-    )
-    share = np.zeros(len(first))
-    share[plausible] = np.concatenate(parts)
-    near_strangers = np.where(share < _LEAST, hits * float(window), 0)
-    crowd = _crowd(start, end, np.bincount(np.append(first, second), np.tile(near_strangers, 2), len(start)))
-    needed = np.clip(_NEEDED + _PER_CROWD * np.log(crowd[a] + 1e-9), _LEAST, _MOST)
-    return Links(a, b, 1 / (1 + np.exp(_STEEPNESS * (needed - share[plausible]))))
+    parts = in_threads(lambda low, high: _compare(pieces, pace, a[low:high], b[low:high], reach, blur), len(a))
+    walked_beside, walked, stood_beside, stood = np.concatenate(parts).T
+    credit = np.minimum(_STANDING_A_WALK * walked_beside + standing, _MOST_STANDING)
+    counted = np.minimum(1, credit / (stood + 1e-9))
+    either = walked + counted * stood
+    share = (walked_beside + counted * stood_beside) / (either + _DOUBT_SECONDS)
+    near_strangers = hits * float(window)
+    near_strangers[plausible[share >= _LEAST]] = 0
+    crowd = _crowd(start, end, start[first], near_strangers)[a]
+    needed = _NEEDED + _PER_CROWD * np.log(np.maximum(crowd / 1.5, 1))
+    needed -= _PER_WALK * np.log(np.maximum(either / 60, 1))
+    return Links(a, b, as_chance(_STEEPNESS * (share - np.clip(needed, _LEAST, _MOST))))
 
 
 def _pace(sampling: Sampling) -> tuple[int, float]:
-    """The time over which to measure speed so that noise is not taken for walking, and that noise."""
+    """The time over which speed stands out from noise, and the metres that noise adds."""
     noise = 2 * sampling.noise
     return round(max(_PACE_SECONDS, min(noise / _STROLL, 30)) * SECOND), noise
 
 
-def _crowd(start: Ints, end: Ints, near_time: Floats) -> Floats:
-    """How many strangers a track has near it at once, on average over those of its hour."""
-    tracks = pl.DataFrame({"hour": start // HOUR, "near": near_time, "length": end - start + 1})
-    return tracks.select((pl.col("near").sum() / pl.col("length").sum()).over("hour"))["near"].to_numpy()
+def _crowd(start: Ints, end: Ints, met: Ints, near_time: Floats) -> Floats:
+    """How many strangers a track has near it at once, on average over the tracks of its hour."""
+    hours, hour = np.unique(start // HOUR, return_inverse=True)
+    near = np.bincount(np.searchsorted(hours, met // HOUR), 2 * near_time, len(hours))
+    return np.asarray((near / np.bincount(hour, end - start + 1))[hour])
 
 
 @kernel
-def _walking_seconds(pieces: Pieces, lag: int, noise: float) -> Floats:
-    """For each fix, the traced time round it, scaled down where the track hardly moves."""
-    weight, time = np.zeros(len(pieces.start)), pieces.start
+def _paces(pieces: Pieces, lag: int, noise: float) -> Floats:
+    """For each fix, from 0 where the track hardly moves to 1 where it walks."""
+    pace, time = np.zeros(len(pieces.start)), pieces.start
     for track in range(len(pieces.edges) - 1):
-        first, stop = pieces.edges[track], pieces.edges[track + 1]
+        first, last = pieces.edges[track], pieces.edges[track + 1] - 1
         behind, ahead = first, first
-        for fix in range(first, stop - 1):
-            while time[behind + 1] <= time[fix] - lag // 2:
+        for fix in range(first, last + (last > first)):
+            while behind < fix and time[behind + 1] <= time[fix] - lag // 2:
                 behind += 1
-            ahead = max(ahead, fix + 1)
-            while ahead + 1 < stop and time[ahead] - time[behind] < lag:
+            while ahead < last and time[ahead] < time[fix] + lag // 2:
                 ahead += 1
             way = np.hypot(pieces.x[ahead] - pieces.x[behind], pieces.y[ahead] - pieces.y[behind])
             speed = (way - noise) * SECOND / (time[ahead] - time[behind])
-            pace = min(1.0, max(0.0, (speed - _SHUFFLE) / (_STROLL - _SHUFFLE)))
-            half = pace * (pieces.end[fix] - time[fix]) / SECOND / 2
-            weight[fix] += half
-            weight[fix + 1] += half
-    return weight
+            pace[fix] = min(1.0, max(0.0, (speed - _SHUFFLE) / (_STROLL - _SHUFFLE)))
+    return pace
 
 
 @kernel
-def _shares(
-    pieces: Pieces, weight: Floats, first: Ints, second: Ints, may_stand: np.ndarray, reach: float, blur: float
-) -> Floats:
-    shares = np.empty(len(first))
+def _compare(pieces: Pieces, pace: Floats, first: Ints, second: Ints, reach: float, blur: float) -> Floats:
+    """Seconds for each pair: walking side by side and in all, then standing likewise."""
+    seconds = np.zeros((len(first), 4))
     for pair in range(len(first)):
-        beside_a, walked_a, near_a = _beside(pieces, weight, first[pair], second[pair], reach, blur)
-        beside_b, walked_b, near_b = _beside(pieces, weight, second[pair], first[pair], reach, blur)
-        standing = _STANDING_SECONDS * may_stand[pair]
-        beside = (beside_a + beside_b) / 2
-        either = walked_a + walked_b - min(walked_a, walked_b, (walked_a + walked_b) / 2)
-        shares[pair] = (beside + standing * (near_a + near_b) / 2) / (either + standing + _DOUBT_SECONDS)
-    return shares
+        _add_seconds(pieces, pace, first[pair], second[pair], reach, blur, seconds[pair])
+        _add_seconds(pieces, pace, second[pair], first[pair], reach, blur, seconds[pair])
+    return seconds
 
 
 @inner
-def _beside(
-    pieces: Pieces, weight: Floats, track: int, other: int, reach: float, blur: float
-) -> tuple[float, float, float]:
-    """Walking seconds beside the other, those that could be judged, and the share of fixes near."""
+def _add_seconds(
+    pieces: Pieces, pace: Floats, track: int, other: int, reach: float, blur: float, seconds: Floats
+) -> None:
+    """Each fix stands for half the traced time on both sides. Time both are here counts half."""
     piece, last = pieces.edges[other], pieces.edges[other + 1] - 1
-    beside, walked, near, judged = 0.0, 0.0, 0.0, 0
+    before = 0.0
     for fix in range(pieces.edges[track], pieces.edges[track + 1]):
         time, closeness = pieces.start[fix], 0.0
+        after = (pieces.end[fix] - time) / SECOND
+        length, before = (before + after) / 2, after
         while piece < last and pieces.start[piece + 1] <= time:
             piece += 1
-        if piece < last and time > pieces.end[piece]:
-            continue  # the other is here, but unseen for now
-        if pieces.start[piece] <= time <= pieces.end[piece] and pieces.area[piece] == pieces.area[fix]:
-            x, y, z = point_at(pieces, piece, time)
-            squared = (x - pieces.x[fix]) ** 2 + (y - pieces.y[fix]) ** 2 + (z - pieces.z[fix]) ** 2
-            way = 0.0
-            if time > pieces.start[piece]:
-                way = np.hypot(pieces.x[piece + 1] - pieces.x[piece], pieces.y[piece + 1] - pieces.y[piece])
-            closeness = 1 / (1 + (squared / (reach + blur * way) ** 2) ** 3)
-        beside, walked = beside + closeness * weight[fix], walked + weight[fix]
-        near, judged = near + closeness, judged + 1
-    return beside, walked, near / max(1, judged)
+        if pieces.start[piece] <= time <= pieces.start[last]:
+            if time > pieces.end[piece]:
+                continue  # the other is here, but unseen for now
+            length /= 2
+            if pieces.area[piece] == pieces.area[fix]:
+                closeness = _closeness(pieces, fix, piece, reach, blur)
+        for column, share in ((0, pace[fix]), (2, 1 - pace[fix])):
+            seconds[column] += length * share * closeness
+            seconds[column + 1] += length * share
+
+
+@inner
+def _closeness(pieces: Pieces, fix: int, piece: int, reach: float, blur: float) -> float:
+    """From 1 down to 0, and a half at the reach."""
+    x, y, z = point_at(pieces, piece, pieces.start[fix])
+    squared = (x - pieces.x[fix]) ** 2 + (y - pieces.y[fix]) ** 2 + (z - pieces.z[fix]) ** 2
+    if pieces.start[fix] > pieces.start[piece]:
+        way = np.hypot(pieces.x[piece + 1] - pieces.x[piece], pieces.y[piece + 1] - pieces.y[piece])
+        reach += blur * way
+    return float(1 / (1 + (squared / reach**2) ** 2))
