@@ -1,5 +1,6 @@
 """Timing, peak memory and inputs for the benchmarks."""
 
+import importlib
 import subprocess
 import sys
 import time
@@ -7,7 +8,8 @@ from pathlib import Path
 
 from footfall.simulate import simulate
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))  # for logs with known answers
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+crowds = importlib.import_module("crowds")  # logs with known parties
 
 DATA = Path(__file__).resolve().parent / "data"
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"

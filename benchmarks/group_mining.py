@@ -22,13 +22,19 @@ def walkers(side, unsynchronised=False):
     time = np.repeat(np.arange(TICKS), VISITORS)
     time = time + random.uniform(0, 0.9, len(time)) if unsynchronised else time
     x, y = points.reshape(-1, 2).T
-    return pl.DataFrame({"visitor": np.tile(np.arange(VISITORS), TICKS), "time": time, "x": x, "y": y}).rechunk()
+    return pl.DataFrame(
+        {"visitor": np.tile(np.arange(VISITORS), TICKS), "time": time, "x": x, "y": y}
+    ).rechunk()
 
 
 def by_kd_trees(frame, min_duration):
     """The valid pairs only, which is less than footfall gives."""
     frame = frame if frame["time"].is_sorted() else frame.sort("time")
-    visitor, time, points = frame["visitor"].to_numpy(), frame["time"].to_numpy(), frame.select("x", "y").to_numpy(order="c")
+    visitor, time, points = (
+        frame["visitor"].to_numpy(),
+        frame["time"].to_numpy(),
+        frame.select("x", "y").to_numpy(order="c"),
+    )
     edges, keys = np.searchsorted(time, np.arange(TICKS + 1)), []
     for tick in range(TICKS):
         rows = slice(edges[tick], edges[tick + 1])
@@ -42,9 +48,11 @@ def by_kd_trees(frame, min_duration):
     return set(pairs[np.bincount(which, lengths[long]) >= WEIGHT * TICKS].tolist())
 
 
-def mined(frame, runs=3, **options):
+def mined(frame, runs=5, **options):
     def work():
-        groups = footfall.mine_groups(frame, **{"max_distance": DISTANCE, "min_weight": WEIGHT} | options)
+        groups = footfall.mine_groups(
+            frame, **{"max_distance": DISTANCE, "min_weight": WEIGHT} | options
+        )
         return groups, groups.members
 
     took, (groups, _) = best_of(runs, work)
@@ -54,13 +62,15 @@ def mined(frame, runs=3, **options):
 sparse, dense = walkers(2000), walkers(400)
 mined(sparse.head(50_000), runs=1, min_duration=10, model="ticks")
 print("10,000 × 1,000 ticks        k-d trees  footfall  ratio   pairs")
+by_visitor = sparse.sort("visitor", "time")
 for name, frame, duration in (
-    ("min_duration 10", sparse, 10),
-    ("  by visitor, text ids", sparse.sort("visitor", "time"), 10),
-    ("min_duration 1", sparse, 1),
-    ("25 times as dense", dense, 10),
+    ("rows by visitor", by_visitor, 10),
+    ("the same, text ids", by_visitor, 10),
+    ("rows by time", sparse, 10),
+    ("min_duration 1", by_visitor, 1),
+    ("25 times as dense", dense.sort("visitor", "time"), 10),
 ):
-    slow, pairs = best_of(1, lambda: by_kd_trees(frame, duration))  # noqa: B023
+    slow, pairs = best_of(2, lambda: by_kd_trees(frame, duration))  # noqa: B023
     if "text" in name:
         frame = frame.with_columns(pl.col("visitor").cast(pl.String))
     fast, groups = mined(frame, min_duration=duration, model="ticks")
@@ -83,4 +93,5 @@ for name, (frame, options) in cases.items():
     assert all(groups.members.equals(results[0][1].members) for _, groups in results)
     times = "".join(f"{took:7.2f} s" for took, _ in results)
     print(f"{name:16}{times} {results[0][1].members['group'].n_unique():8,}")
-print(f"\nGrand Central from its file, thresholds chosen: {best_of(3, lambda: footfall.find_groups(real('grand-central')))[0]:.2f} s")
+took, _ = best_of(3, lambda: footfall.find_groups(real("grand-central")))
+print(f"\nGrand Central from its file, thresholds chosen: {took:.2f} s")

@@ -48,7 +48,14 @@ def trajectory_moments(tracks, distance, max_gap):
     spans = [(start, end) for start, end in pairwise(sorted(cuts)) if end - start > 1e-8]
     # Off centre, so as not to land on a moment at which two only touch the limit.
     return [
-        (start, end, {who: where(fixes, start + 0.4142 * (end - start), max_gap) for who, fixes in tracks.items()})
+        (
+            start,
+            end,
+            {
+                who: where(fixes, start + 0.4142 * (end - start), max_gap)
+                for who, fixes in tracks.items()
+            },
+        )
         for start, end in spans
     ]
 

@@ -102,6 +102,8 @@ def _located(table: Table, site: Site) -> pl.DataFrame:
 
 def _one_fix_a_moment(table: Table, site: Site) -> pl.DataFrame:
     rows = _located(table, site)
+    if not table.has_ties:
+        return rows
     moment = pl.col("visitor", "time").to_physical()
     distinct = rows.filter(pl.any_horizontal(moment.ne_missing(moment.shift())))
     table.counts.drop("second position at the same time", rows.height - distinct.height)

@@ -28,7 +28,7 @@ def inner(function: _Function) -> _Function:
 
     Threads would otherwise fight over those counts, at many times the cost of the work.
     """
-    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "forceinline": True}
     return cast(_Function, numba.njit(**options)(function))
 
 

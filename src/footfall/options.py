@@ -247,7 +247,9 @@ class TrackOptions(ReadOptions):
     simplify: float | None = option(
         amount, "METRES", "Leave out fixes, moving no position at any time by more than this."
     )
-    simplifier: str = choice("How to simplify: in a batch, or online.", "douglas-peucker", "opening-window")
+    simplifier: str = choice(
+        "How to simplify: in a batch, or online.", "douglas-peucker", "opening-window"
+    )
     max_gap: float | None = option(
         seconds, "TIME", "A visitor is untraceable between fixes farther apart than this."
     )

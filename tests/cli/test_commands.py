@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import typer
-from helpers import SHARED, dated, needs_real_data, steady
+from helpers import SHARED, dated, needs_real_data, standing, steady
 
 from footfall.cli import main
 from footfall.cli.app import app
@@ -48,6 +48,19 @@ def test_from_simulation_to_prediction(run):
     assert len(list(Path("tenants").glob("*.xlsx"))) > 10
 
 
+def test_groups_and_tracks(run):
+    standing(("a", 0, 90, 0, 0), ("b", 0, 90, 1, 0), ("c", 0, 90, 50, 0)).write_csv("log.csv")
+    printed = run("groups log.csv --min-duration 30s --graphml net.graphml")
+    assert printed.out == "group,visitor,weight\n1,a,1.0\n1,b,1.0\n"
+    assert "--max-distance 1.5:" in printed.err
+    assert "<edge" in Path("net.graphml").read_text()
+    assert run("groups log.csv --intervals --model ticks").out.split()[1] == "1,0.0,100.0"
+    assert run("groups log.csv --communities").out.startswith("community,visitor")
+    assert run("groups log.csv --sweep").out.startswith("varied,")
+    assert "plain seconds" in run("groups log.csv --calendar all", status=2).err
+    assert len(run("tracks log.csv --smooth --simplify 1").out.split()) == 1 + 6
+
+
 def test_the_demo(run):
     run("demo")
     assert "Simulated data" in Path("footfall-demo/report.html").read_text()
@@ -62,6 +75,9 @@ def test_the_demo(run):
         ("parties log.csv --out parties.doc", "end the name in"),
         ("parties log.csv --out log.csv", "one of the inputs"),
         ("parties . --out log.csv", "one of the inputs"),
+        ("groups log.csv --min-weight 0", "--min-weight '0'"),
+        ("groups log.csv --sweep --intervals", "do not go together"),
+        ("groups log.csv --calendar 13/13", "YEAR/MONTH/DAY/WEEKDAY"),
         ("next train log.csv --method magic --out model", "--method 'magic'"),
         ("next predict . log.csv", "not a footfall model"),
         ("next evaluate log.csv", "both are needed"),

@@ -27,7 +27,12 @@ def scene(chance, visitors):
         times = [t for t in range(14) if chance.random() >= missing] or [5]
         times = times[:1] if chance.random() < 0.05 else times
         tracks[who] = [
-            (t, leader[t][0] + beside, leader[t][1] + chance.choice([4, -4, 9]) * (chance.random() < stray), int(chance.random() < stray / 4))
+            (
+                t,
+                leader[t][0] + beside,
+                leader[t][1] + chance.choice([4, -4, 9]) * (chance.random() < stray),
+                int(chance.random() < stray / 4),
+            )
             for t in times
         ]
     return tracks
@@ -36,7 +41,11 @@ def scene(chance, visitors):
 def frame(tracks, chance):
     rows = [(who, *fix) for who, fixes in tracks.items() for fix in fixes]
     # Rows come again, and so do times: of two positions at one time the first by x counts.
-    rows += [(who, t, x + extra, y, floor) for extra in (0, 50) for who, t, x, y, floor in chance.sample(rows, 2)]
+    rows += [
+        (who, t, x + extra, y, floor)
+        for extra in (0, 50)
+        for who, t, x, y, floor in chance.sample(rows, 2)
+    ]
     chance.shuffle(rows)
     return pl.DataFrame(rows, ["visitor", "time", "x", "y", "floor"], orient="row")
 
@@ -56,11 +65,17 @@ def check(log, expected, **options):
     members = results[0].members.group_by("group").agg("visitor")
     for group, visitors in members.rows():
         found = results[0].intervals.filter(group=group).select("start", "end").to_numpy().ravel()
-        assert found.tolist() == pytest.approx([t for span in expected[tuple(visitors)][1] for t in span], abs=1e-5)
+        assert found.tolist() == pytest.approx(
+            [t for span in expected[tuple(visitors)][1] for t in span], abs=1e-5
+        )
 
 
 def thresholds(chance):
-    return chance.choice([0, 1, 3, 5]), chance.choice([0, 1, 2, 2.5, 4]), chance.choice([0.01, 0.25, 0.5, 1])
+    return (
+        chance.choice([0, 1, 3, 5]),
+        chance.choice([0, 1, 2, 2.5, 4]),
+        chance.choice([0.01, 0.25, 0.5, 1]),
+    )
 
 
 @given(SEEDS, st.sampled_from(["proportional", "pessimistic", "linear"]))
@@ -93,10 +108,19 @@ def test_presence(chance, way):
     rows = []
     for who in "abcde":
         cuts = sorted(chance.sample(range(20), 6))
-        rows += [(who, a, b, chance.choice("xxxy")) for a, b in pairwise(cuts) if chance.random() < 0.85]
+        rows += [
+            (who, a, b, chance.choice("xxxy")) for a, b in pairwise(cuts) if chance.random() < 0.85
+        ]
     first, last = min(row[1] for row in rows), max(row[2] for row in rows)
     moments = [
-        (t, t + 1, {who: next(((0, 0, p) for v, a, b, p in rows if v == who and a <= t < b), None) for who in "abcde"})
+        (
+            t,
+            t + 1,
+            {
+                who: next(((0, 0, p) for v, a, b, p in rows if v == who and a <= t < b), None)
+                for who in "abcde"
+            },
+        )
         for t in range(first, last)
     ]
     _, duration, weight = thresholds(chance)
@@ -113,7 +137,11 @@ def test_prunings_agree_on_a_crowd_with_wild_fixes(chance):
     for who in range(150):
         time, x, y = chance.uniform(0, 30), chance.uniform(-20, 20), chance.uniform(-20, 20)
         for _ in range(25):
-            time, x, y = time + chance.uniform(0.2, 3), x + chance.gauss(0, 1), y + chance.gauss(0, 1)
+            time, x, y = (
+                time + chance.uniform(0.2, 3),
+                x + chance.gauss(0, 1),
+                y + chance.gauss(0, 1),
+            )
             rows.append((who, time, x + 5000 * (chance.random() < 0.02), y, chance.random()))
     log = pl.DataFrame(rows, ["visitor", "time", "x", "y", "z"], orient="row")
     options = {"max_distance": 3, "min_duration": chance.choice([0, 1, 6]), "min_weight": 0.1}
@@ -137,7 +165,13 @@ def test_the_worked_values_for_trajectories(gaps, weight):
         "o2": [[(0, 2, 2), (3, 8, 5), (5, 12, 17)], [(6, 14, 17), (10, 26, 25)]],
     }
     rows = [
-        (who, *(a + (b - a) * half / (2 * (end[0] - start[0])) for a, b in zip(start, end, strict=True)))
+        (
+            who,
+            *(
+                a + (b - a) * half / (2 * (end[0] - start[0]))
+                for a, b in zip(start, end, strict=True)
+            ),
+        )
         for who, parts in corners.items()
         for part in parts
         for start, end in pairwise(part)

@@ -62,17 +62,17 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, content):
 
 def test_the_clean_file_keeps_ids_as_text(tmp_path):
     table = read(tmp_path, CLEAN)
-    assert table["visitor"].to_list() == ["007", "7", "a"]
+    assert table["visitor"].to_list() == ["7", "007", "a"]
     assert (table["end"] - table["time"]).dt.total_milliseconds().to_list() == [
-        90500,
         1200000,
+        90500,
         60000,
     ]
 
 
 def test_a_few_accents_in_utf8_are_not_taken_for_another_script(tmp_path):
     name = "Nuë Dîbü-Tiçdügô 👩‍🔧"
-    assert read(tmp_path, CLEAN.replace("Shoes", name))["place"][1] == name
+    assert read(tmp_path, CLEAN.replace("Shoes", name))["place"][0] == name
 
 
 @pytest.mark.parametrize("ending", ["parquet", "xlsx", "jsonl", "json", "csv.gz", "pandas"])

@@ -12,7 +12,7 @@ import polars as pl
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.folder import Analysis
-from footfall.groups.parties.compare import party_sizes
+from footfall.groups.parties.compare import party_tables
 from footfall.groups.parties.find import coded_parties
 from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.io.folder import read_settings
@@ -76,7 +76,7 @@ def _results(activity: Activity) -> dict[str, pl.DataFrame]:
     tables = {"visits": activity.visits, "stays": activity.stays, **traffic.all_tables(activity)}
     tables["sensor_coverage"] = activity.venue.coverage
     parties = coded_parties(activity)
-    tables |= {"parties": activity.decoded(parties), "party_sizes": party_sizes(activity, parties)}
+    tables |= {"parties": activity.decoded(parties), **party_tables(activity, parties)}
     try:
         tables["next_place_accuracy"] = evaluate_next_place(activity)
     except NoCasesError:

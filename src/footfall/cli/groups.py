@@ -48,7 +48,11 @@ def groups(
     sweep: Annotated[bool, _instead("--sweep", "how the result depends on thresholds.")] = False,
     calendar: Annotated[
         str | None,
-        typer.Option(metavar="PATTERN", help="Groups on most days of YEAR/MONTH/DAY/WEEKDAY, such as '*/*/*/Sat'; 'all' tries every pattern."),
+        typer.Option(
+            metavar="PATTERN",
+            help="Groups on most days of YEAR/MONTH/DAY/WEEKDAY, such as '*/*/*/Sat'. "
+            "'all' tries every pattern.",
+        ),
     ] = None,
     min_match_ratio: Annotated[
         float, typer.Option(metavar="SHARE", help="Of a pattern's days, for --calendar.")
@@ -62,7 +66,12 @@ def groups(
     **options: Any,
 ) -> None:
     """Mine the exact groups that stay close. Thresholds left out are chosen and printed."""
-    views = {"--intervals": intervals, "--communities": communities, "--sweep": sweep, "--calendar": calendar}
+    views = {
+        "--intervals": intervals,
+        "--communities": communities,
+        "--sweep": sweep,
+        "--calendar": calendar,
+    }
     asked = [flag for flag, given in views.items() if given]
     if len(asked) > 1 or (graphml and (sweep or calendar)):
         raise InputError(f"{listed(asked + ['--graphml'] * bool(graphml))} do not go together.")

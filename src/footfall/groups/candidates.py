@@ -14,7 +14,6 @@ from footfall.kernels import Floats, Ints, in_threads, inner, joined, kernel, ru
 
 PROBE, CUBOID, SPHERE = 0, 1, 2
 _SLACK = 1e-6  # metres, so that rounding never loses a pair
-_OVERSIZED = 8  # summaries in a window that are compared with all, so they do not widen the grid
 _MOST_MEETINGS = 100_000_000
 
 
@@ -23,15 +22,19 @@ class TooManyPairsError(InputError):
 
 
 def near_pairs(
-    pieces: Pieces, distance: float, window: int, summary: int, fewest_hits: int, most: int | None = None
+    pieces: Pieces,
+    distance: float,
+    window: int,
+    summary: int,
+    fewest_hits: int,
+    most: int | None = None,
 ) -> tuple[Ints, Ints, Ints]:
     """Each pair of tracks that is near in at least `fewest_hits` windows, and in how many."""
     tracks = len(pieces.edges) - 1
     probing = summary == PROBE
     entries = in_threads(lambda low, high: _entries(pieces, low, high, window, probing), tracks)
     slot, track, piece = joined(entries)
-    order = np.argsort(slot)
-    slot, track, piece = slot[order], track[order], piece[order]
+    slot, track, piece = _by_slot(slot, track, piece)
     edges = run_edges(slot)
 
     most = most or max(_MOST_MEETINGS, 20 * len(slot))
@@ -41,7 +44,9 @@ def near_pairs(
         own = edges[first : stop + 1]
         # A slice may hold twice its share, so that a refusal comes long before memory runs out.
         allowed = most * min(1.0, 2 * (edges[stop] - edges[first] + 1) / max(1, len(slot)))
-        keys = _meetings(pieces, own, slot, track, piece, window, summary, distance + _SLACK, allowed)
+        keys = _meetings(
+            pieces, own, slot, track, piece, window, summary, distance + _SLACK, allowed
+        )
         if len(keys) > allowed:
             raise TooManyPairsError(
                 "Nearly everyone is close to everyone, which gives too many pairs to list. "
@@ -52,6 +57,14 @@ def near_pairs(
     meetings = np.concatenate(in_threads(meet, len(slot)))
     meetings.sort()
     return _counted(meetings, fewest_hits)
+
+
+def _by_slot(slot: Ints, track: Ints, piece: Ints) -> tuple[Ints, Ints, Ints]:
+    """NumPy sorts 16-bit keys by counting, which also keeps each window's tracks in order."""
+    keys = slot - slot.min(initial=1 << 62)
+    few = keys.max(initial=0) < 1 << 16
+    order = np.argsort(keys.astype(np.uint16), kind="stable") if few else np.argsort(keys)
+    return slot[order], track[order], piece[order]
 
 
 @kernel
@@ -66,7 +79,7 @@ def _entries(
             slot, area = -(1 << 62) // window, -2  # the first slot not yet entered
             for piece in range(pieces.edges[track], pieces.edges[track + 1]):
                 start, end = pieces.start[piece], pieces.end[piece]
-                if end == start:
+                if end == start or (probing and end <= slot * window):
                     continue
                 if probing and slot * window < start:
                     slot = -(-start // window)
@@ -136,61 +149,86 @@ def _meetings(
     for at in range(len(edges) - 1):
         widest = max(widest, edges[at + 1] - edges[at])
     shapes, areas = np.zeros((widest, 7)), np.empty(widest, np.int64)
-    grid, near = (
-        np.empty((2, 8 * widest), np.int64),
-        np.empty(4 * widest + 4 * _OVERSIZED, np.int64),
-    )
-    reach = np.zeros(widest)
+    reach, grid = np.zeros(widest), np.empty((2, 8 * widest), np.int32)
+    near = np.empty(widest, np.int64)
     keys, count = np.empty(1024, np.int64), 0
     for at in range(len(edges) - 1):
-        base, size = edges[at], edges[at + 1] - edges[at]
-        begins = slot[base] * window
-        largest, usual = np.zeros(_OVERSIZED + 1), 0.0
-        for one in range(size):
-            first = piece[base + one]
-            areas[one] = pieces.area[first]
-            if summary == PROBE:
-                shapes[one, 0], shapes[one, 1], shapes[one, 2] = point_at(pieces, first, begins)
-                continue
-            stop = pieces.edges[track[base + one] + 1]
-            _summarise(pieces, first, stop, begins, begins + window, summary == SPHERE, shapes[one])
-            reach[one] = max(shapes[one, 3], shapes[one, 4]) + shapes[one, 6]
-            if reach[one] > usual:
-                largest[largest.argmin()] = reach[one]
-                usual = largest.min()
-        mask = 1
-        while mask < 4 * size - 1:
+        rows, begins = slice(edges[at], edges[at + 1]), slot[edges[at]] * window
+        tracks = track[rows]
+        _summarise_all(pieces, tracks, piece[rows], begins, window, summary, shapes, areas, reach)
+        usual = 0.0 if summary == PROBE else _usual_reach(shapes, reach[: len(tracks)], distance)
+        mask = 3
+        while mask < 4 * len(tracks) - 1:
             mask = 2 * mask + 1
         grid[0, : mask + 1] = -1
-        oversized = 0
-        for one in range(size):
-            if reach[one] > usual:
-                for other in range(one):
-                    near[oversized + other] = other
-                found = oversized + one
-                first_near = oversized
-            else:
-                found = _in_grid(
-                    shapes, areas, one, distance + 2 * usual, grid, mask, near, oversized
-                )
-                first_near = 0
+        oversized = 0  # they stay listed at the start of `near`
+        for one in range(len(tracks)):
             if count > most:
                 return keys[:count]
-            if count + found > len(keys):
-                keys = np.concatenate((keys, np.empty(len(keys) + found, np.int64)))
-            for other in near[first_near:found]:
-                a, b = track[base + one], track[base + other]
+            if count + one > len(keys):
+                keys = np.concatenate((keys, np.empty(len(keys) + one, np.int64)))
+            is_oversized = reach[one] > usual
+            found = (
+                one
+                if is_oversized
+                else _in_grid(shapes, areas, one, distance + 2 * usual, grid, mask, near, oversized)
+            )
+            for listed in range(found):
+                other = listed if is_oversized else near[listed]
+                a, b = tracks[one], tracks[other]
                 if (
-                    areas[one] == areas[other]
+                    _are_near(shapes, one, other, distance)
+                    and areas[one] == areas[other]
                     and a != b
-                    and _are_near(shapes, one, other, distance)
                 ):
-                    keys[count] = min(a, b) << 32 | max(a, b)
-                    count += 1
-            if reach[one] > usual:
-                near[oversized] = one
-                oversized += 1
+                    keys[count], count = min(a, b) << 32 | max(a, b), count + 1
+            if is_oversized:
+                near[oversized], oversized = one, oversized + 1
     return keys[:count]
+
+
+@inner
+def _summarise_all(
+    pieces: Pieces,
+    tracks: Ints,
+    firsts: Ints,
+    begins: int,
+    window: int,
+    summary: int,
+    shapes: Floats,
+    areas: Ints,
+    reach: Floats,
+) -> None:
+    for one, first in enumerate(firsts):
+        areas[one] = pieces.area[first]
+        if summary == PROBE:
+            shapes[one, 0], shapes[one, 1], shapes[one, 2] = point_at(pieces, first, begins)
+            continue
+        stop = pieces.edges[tracks[one] + 1]
+        _summarise(pieces, first, stop, begins, begins + window, summary == SPHERE, shapes[one])
+        reach[one] = max(shapes[one, 3], shapes[one, 4]) + shapes[one, 6]
+
+
+@kernel
+def _usual_reach(shapes: Floats, reach: Floats, distance: float) -> float:
+    """The reach to size the grid for. Larger summaries, from wild fixes, are compared with all."""
+    count, area = len(reach), 1.0
+    for axis in range(2):
+        middle, spread = shapes[:count, axis].sum() / count, 0.0
+        for centre in shapes[:count, axis]:
+            spread += abs(centre - middle) / count
+        area *= 4 * spread + distance
+    usual = best = float(reach.max())
+    oversized, least_work = 0, np.inf
+    while usual > distance / 8 and oversized < least_work:
+        oversized = 0
+        for each in reach:
+            oversized += each > usual
+        work = oversized + count * min(1.0, 8 * (distance + 2 * usual) ** 2 / area)
+        if work < least_work:
+            best, least_work = usual, work
+        usual /= 1.5
+    return best
 
 
 @inner
@@ -199,7 +237,7 @@ def _in_grid(
     areas: Ints,
     one: int,
     reach: float,
-    grid: Ints,
+    grid: np.ndarray,
     mask: int,
     near: Ints,
     found: int,

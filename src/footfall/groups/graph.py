@@ -46,7 +46,9 @@ class Test(NamedTuple):
     @classmethod
     def whole_log(cls, min_duration: float, min_weight: float, span: float) -> "Test":
         weight = float(min_weight)
-        return cls(float(min_duration), weight, np.array([span], float), np.ones(1, bool), 0.0, weight)
+        return cls(
+            float(min_duration), weight, np.array([span], float), np.ones(1, bool), 0.0, weight
+        )
 
 
 class Slots(NamedTuple):
@@ -66,9 +68,11 @@ def build_graph(pairs: Pairs, visitors: int) -> Graph:
 
 @kernel
 def make_slots(graph: Graph, count: int) -> Slots:
-    """No intersection or union has more intervals than all pairs together. Unused pages cost nothing."""
+    """No group has more intervals than all pairs together, and unused pages cost nothing."""
     room = max(len(graph.close.bounds), len(graph.far.bounds)) + 1
-    return Slots(np.empty((count + 1, 2, room, 2)), np.zeros((count + 1, 2), np.int64), np.zeros(1, np.int64))
+    return Slots(
+        np.empty((count + 1, 2, room, 2)), np.zeros((count + 1, 2), np.int64), np.zeros(1, np.int64)
+    )
 
 
 @inner

@@ -53,7 +53,10 @@ def _distance(motion: Motion) -> float:
     why = f"{_SIDE_BY_SIDE} m side by side, and three times the noise of {sampling.noise:.2g} m"
     roomy = min(spacing / 3, sampling.extent / 500)
     if roomy > metres and math.isfinite(spacing):
-        metres, why = roomy, f"the area is wide, and the second nearest visitor is usually {spacing:,.0f} m away"
+        metres, why = (
+            roomy,
+            f"the area is wide, and the second nearest visitor is usually {spacing:,.0f} m away",
+        )
     elif spacing < metres:
         metres = max(spacing, 2 / 3 * metres)
         why = f"less than usual, since in this crowd two others are usually within {spacing:.2g} m"
@@ -75,7 +78,7 @@ def _duration(motion: Motion) -> float:
     else:
         usual = float(np.median(_traced(motion.pieces))) / SECOND
         seconds = max(min(3 * step, usual / 2), min(usual / 4, _LONGEST_NEEDED))
-        why = f"fixes come every {duration(step)}, and a visitor is traced for about {duration(usual)}"
+        why = f"fixes come every {duration(step)}, and a track lasts about {duration(usual)}"
     _tell("min-duration", f"{_two_digits(seconds):g}s", why)
     return _two_digits(seconds)
 

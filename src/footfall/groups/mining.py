@@ -35,7 +35,9 @@ def mine_groups(log: Source, *, places: Source | None = None, **options: Any) ->
 def numbered(found: Found) -> pl.DataFrame:
     """found, group, track, score: numbered by score and then members, whatever found them."""
     which, _ = ranges(found.edges[:-1], found.edges[1:])
-    rows = pl.DataFrame({"found": which, "track": found.members, "score": found.score[which].round(12)})
+    rows = pl.DataFrame(
+        {"found": which, "track": found.members, "score": found.score[which].round(12)}
+    )
     groups = rows.sort("found", "track").group_by("found").agg("track", pl.col("score").first())
     groups = groups.sort("score", "track", descending=[True, False])
     return groups.with_columns(group=pl.int_range(1, pl.len() + 1)).explode("track")
@@ -84,7 +86,9 @@ class Groups:
         """visitor, other, weight, close (seconds): every valid pair, once."""
         pairs, ids = self._pairs, self._ids
         columns = {"other": ids.gather(pairs.second), "weight": pairs.weight.round(12)}
-        return pl.DataFrame({"visitor": ids.gather(pairs.first), **columns, "close": pairs.close_time / SECOND})
+        return pl.DataFrame(
+            {"visitor": ids.gather(pairs.first), **columns, "close": pairs.close_time / SECOND}
+        )
 
     def communities(self, min_shared: int = 1) -> pl.DataFrame:
         """community, visitor, groups: groups merged wherever they share 1 member, or 2."""

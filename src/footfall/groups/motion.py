@@ -67,7 +67,14 @@ def _from_positions(inputs: Inputs, options: GroupOptions) -> Motion:
     if options.model == "ticks":
         tick = choose_tick(tracks.time, edges, first, options.tick)
         pieces = tracks_on_ticks(tracks, first, tick)
-        return Motion(pieces, ids, inputs.clock, (first, int(pieces.end[pieces.edges[1:] - 1].max())), tick, tracks)
+        return Motion(
+            pieces,
+            ids,
+            inputs.clock,
+            (first, int(pieces.end[pieces.edges[1:] - 1].max())),
+            tick,
+            tracks,
+        )
     max_gap = _ANY_GAP if options.gaps == "linear" else max_gap
     pieces = along_tracks(tracks, round(max_gap * SECOND))
     if options.simplify is not None:
@@ -80,7 +87,9 @@ def _simplified(pieces: Pieces, kept: np.ndarray) -> Pieces:
     rows = np.flatnonzero(kept)
     start = pieces.start[rows]
     end = np.where(pieces.end[rows] > start, np.roll(start, -1), start)
-    x, y, z, floor = (frozen(column[rows]) for column in (pieces.x, pieces.y, pieces.z, pieces.area))
+    x, y, z, floor = (
+        frozen(column[rows]) for column in (pieces.x, pieces.y, pieces.z, pieces.area)
+    )
     edges = frozen(np.searchsorted(rows, pieces.edges))
     return Pieces(edges, frozen(start), frozen(end), x, y, z, floor, floor, True)
 
@@ -92,12 +101,17 @@ def _from_presence(inputs: Inputs, options: GroupOptions) -> Motion:
     rows = inputs.tables["presence"].rows
     time, edges = ints(rows["time"]), run_edges(ints(rows["visitor"]))
     has_ends = "end" in rows.columns and 2 * rows["end"].count() > rows.height
-    first, last = int(time.min()), int(max(time.max(), ints(rows["end"]).max() if has_ends else time.max()))
+    first, last = (
+        int(time.min()),
+        int(max(time.max(), ints(rows["end"]).max() if has_ends else time.max())),
+    )
     tick = choose_tick(time, edges, first, options.tick) if options.model == "ticks" else 0
     max_gap = _ANY_GAP if options.gaps == "linear" else options.max_gap or 0.0
     if not has_ends and not tick and options.gaps != "linear":
         max_gap = choose_max_gap(edges, time, options.max_gap)
-    rules = Rules(checkins=bool(tick) and not has_ends, visit_gap=max_gap, min_stay=0, staff_hours=0)
+    rules = Rules(
+        checkins=bool(tick) and not has_ends, visit_gap=max_gap, min_stay=0, staff_hours=0
+    )
     observed = observe(inputs, Calendar(inputs.clock), rules)
     runs, stays, _ = runs_and_stays(observed)
     stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))

@@ -28,8 +28,12 @@ def communities(members: pl.DataFrame, min_shared: int) -> pl.DataFrame:
         shared = shared.join(shared, on="group").filter(pl.col("visitor") < pl.col("visitor_right"))
     links = shared.select("group", first=pl.col("group").min().over(shared.drop("group").columns))
     group = ints(members["group"])
-    root, _ = components(ints(links["group"]), ints(links["first"]), np.ones(links.height), group.max(initial=0) + 1)
-    table = members.group_by(pl.Series("root", root[group]), "visitor").agg(groups=pl.len().cast(pl.Int64))
+    root, _ = components(
+        ints(links["group"]), ints(links["first"]), np.ones(links.height), group.max(initial=0) + 1
+    )
+    table = members.group_by(pl.Series("root", root[group]), "visitor").agg(
+        groups=pl.len().cast(pl.Int64)
+    )
     order = pl.struct(-pl.len().over("root").cast(pl.Int64), "root").rank("dense").cast(pl.Int64)
     return table.select(order.alias("community"), "visitor", "groups").sort("community", "visitor")
 
@@ -52,4 +56,6 @@ def write_graphml(pairs: pl.DataFrame, communities: pl.DataFrame, path: Path) ->
 
 def _attribute(text: str) -> str:
     """XML has no way to write most control characters, so they are spelled out."""
-    return quoteattr(re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", lambda c: ascii(c[0])[1:-1], text))
+    return quoteattr(
+        re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", lambda c: ascii(c[0])[1:-1], text)
+    )

@@ -67,15 +67,12 @@ def mine_pairs(pieces: Pieces, limits: Limits, pruning: str, tick: int = 0) -> P
     return _measured(pieces, first, second, limits, hits * float(time_a_hit))
 
 
-@kernel
 def _mean_length(pieces: Pieces) -> float:
-    total = 0.0
-    for track in range(len(pieces.edges) - 1):
-        traced = 0
-        for piece in range(pieces.edges[track], pieces.edges[track + 1]):
-            traced += pieces.end[piece] - pieces.start[piece]
-        total += traced
-    return total / max(1, len(pieces.start))
+    """A bridged gap may last for years, so those are all counted. A sample does for the rest."""
+    every = 1 if pieces.moving else 1 + len(pieces.start) // 100_000
+    starts, ends = pieces.start[::every], pieces.end[::every]
+    # The sums wrap round alike, so their difference is right.
+    return (int(ends.sum()) - int(starts.sum())) % 2**64 / max(1, len(starts))
 
 
 def _at_the_same_time(pieces: Pieces) -> tuple[Ints, Ints]:
@@ -84,7 +81,9 @@ def _at_the_same_time(pieces: Pieces) -> tuple[Ints, Ints]:
     after = np.arange(1, len(order) + 1)
     stop = np.maximum(after, np.searchsorted(start[order], end[order]))
     if (stop - after).sum() > _MOST_UNPRUNED:
-        raise TooManyPairsError("There are too many pairs to try them all. Leave out --pruning none.")
+        raise TooManyPairsError(
+            "There are too many pairs to try them all. Leave out --pruning none."
+        )
     a, b = (order[side] for side in ranges(after, stop))
     keys = np.sort(np.minimum(a, b) << 32 | np.maximum(a, b))
     return keys >> 32, keys & 0xFFFFFFFF
@@ -211,7 +210,9 @@ def _compare(
                 far_time += (1 - leaves + enters) * length
                 if far_time > most_far:
                     return 0, 0, far_time
-        if pieces.end[i] <= pieces.end[j]:
+        if pieces.end[i] == pieces.end[j]:
+            i, j = i + 1, j + 1
+        elif pieces.end[i] < pieces.end[j]:
             i = first_ending_after(pieces, i, i_stop, pieces.start[j])
         else:
             j = first_ending_after(pieces, j, j_stop, pieces.start[i])
@@ -225,10 +226,11 @@ def _within(
     """Between which shares of a stretch two pieces are within the distance; (1, 1) if never."""
     (ax, ay, az), (bx, by, bz) = point_at(pieces, i, begins), point_at(pieces, j, begins)
     x, y, z = ax - bx, ay - by, az - bz
+    reach, squared = (distance + _METRES_SLACK) ** 2, x * x + y * y + z * z
+    if not pieces.moving:
+        return 0.0 if squared <= reach else 1.0, 1.0
     (ax, ay, az), (bx, by, bz) = point_at(pieces, i, ends), point_at(pieces, j, ends)
     last_x, last_y, last_z = ax - bx, ay - by, az - bz
-    reach = (distance + _METRES_SLACK) ** 2
-    squared = x * x + y * y + z * z
     starts_within, ends_within = squared <= reach, last_x**2 + last_y**2 + last_z**2 <= reach
     if starts_within and ends_within:
         return 0.0, 1.0

@@ -31,20 +31,21 @@ class Pieces(NamedTuple):
 
 def along_tracks(tracks: Tracks, max_gap: int) -> Pieces:
     """Straight lines between fixes on one floor and at most `max_gap` apart."""
-    end = frozen(_traced_until(tracks, max_gap))
     edges, time, x, y, z, floor = tracks
-    return Pieces(edges, time, end, x, y, z, floor, floor, True)
+    end = np.empty(len(time), np.int64)
+    _traced_until(tracks, max_gap, end)
+    return Pieces(edges, time, frozen(end), x, y, z, floor, floor, True)
 
 
 @kernel
-def _traced_until(tracks: Tracks, max_gap: int) -> Ints:
+def _traced_until(tracks: Tracks, max_gap: int, end: Ints) -> None:
     edges, time, floor = tracks.edges, tracks.time, tracks.floor
-    end = time.copy()
     for track in range(len(edges) - 1):
-        for fix in range(edges[track], edges[track + 1] - 1):
-            if time[fix + 1] - time[fix] <= max_gap and floor[fix + 1] == floor[fix]:
-                end[fix] = time[fix + 1]
-    return end
+        last = edges[track + 1] - 1
+        end[last] = time[last]
+        for fix in range(edges[track], last):
+            is_traced = time[fix + 1] - time[fix] <= max_gap and floor[fix + 1] == floor[fix]
+            end[fix] = time[fix + is_traced]
 
 
 def at_places(stays: pl.DataFrame, tree: Tree, by: str) -> Pieces:

@@ -69,7 +69,9 @@ def find_calendar_groups(
         raise InputError(f"The log covers {what}. Give --calendar a pattern of days that it has.")
     # Thresholds that were left out suit one day, so they come from the fullest.
     limits = choose_limits(max(days, key=lambda day: len(day[1].pieces.start))[1], chosen)
-    spans = np.array([max(1, day.span[1] - day.span[0]) * bool(limits.span) for _, day, _ in days], float)
+    spans = np.array(
+        [max(1, day.span[1] - day.span[0]) * bool(limits.span) for _, day, _ in days], float
+    )
     daily = []
     for done, (_, day, track) in enumerate(days):
         progress.step("Mining each day", done, len(days))
@@ -81,7 +83,9 @@ def find_calendar_groups(
         progress.step("Matching patterns", done, len(patterns))
         count = int(is_chosen.sum())
         needed = float(math.ceil(ratio * count - 1e-9))
-        test = Test(float(limits.min_duration), limits.min_weight, spans, is_chosen, float(_PERIOD), needed)
+        test = Test(
+            float(limits.min_duration), limits.min_weight, spans, is_chosen, float(_PERIOD), needed
+        )
         rows = numbered(search(graph, test, chosen))
         table = rows.select(
             pattern=pl.lit(pattern_text(each)),
@@ -111,8 +115,12 @@ def _by_day(motion: Motion) -> Iterator[tuple[date, Motion, Ints]]:
     edges = run_edges(day)
     numbers = day[edges[:-1]]
     walls = pl.DataFrame({"begins": numbers * DAY, "ends": (numbers + 1) * DAY})
-    bounds = walls.select(clock.from_wall(pl.col(name)).alias(name) for name in walls.columns).rows()
-    for at, (when, (begins, ends)) in enumerate(zip(pl.Series(numbers).cast(pl.Date), bounds, strict=True)):
+    bounds = walls.select(
+        clock.from_wall(pl.col(name)).alias(name) for name in walls.columns
+    ).rows()
+    for at, (when, (begins, ends)) in enumerate(
+        zip(pl.Series(numbers).cast(pl.Date), bounds, strict=True)
+    ):
         rows = piece[edges[at] : edges[at + 1]]
         track = np.searchsorted(pieces.edges, rows, "right") - 1
         start, end = np.maximum(pieces.start[rows], begins), np.minimum(pieces.end[rows], ends)
@@ -121,7 +129,11 @@ def _by_day(motion: Motion) -> Iterator[tuple[date, Motion, Ints]]:
         own = run_edges(track)
         columns = own, start, end, *(column[rows] for column in pieces[3:8])
         cut = Pieces._make([*map(frozen, columns), pieces.moving])
-        yield when, replace(motion, pieces=cut, span=(int(start.min()), int(end.max()))), track[own[:-1]]
+        yield (
+            when,
+            replace(motion, pieces=cut, span=(int(start.min()), int(end.max()))),
+            track[own[:-1]],
+        )
 
 
 def _on_one_time_line(daily: list[Pairs]) -> Pairs:

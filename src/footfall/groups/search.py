@@ -8,7 +8,7 @@ both find maximal and closed groups without visiting their subsets:
 - If adding a pivot changes nothing for some candidates, no group of those alone can.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,14 +17,15 @@ from footfall.groups.graph import (
     Graph,
     Slots,
     Test,
-    add_member, are_same,
+    add_member,
+    are_same,
     copy_slot,
     make_slots,
     pair_of,
     score_of,
     start_alone,
 )
-from footfall.groups.pairs import TIME_SLACK, WEIGHT_SLACK, Intervals
+from footfall.groups.pairs import WEIGHT_SLACK, Intervals
 from footfall.kernels import Floats, Ints, inner, kernel
 from footfall.options import GroupOptions
 
@@ -33,7 +34,7 @@ _KEEP = {"maximal": _MAXIMAL, "closed": _CLOSED, "all": _ALL}
 _USUAL_LIMIT = 100_000  # groups, beyond the number of valid pairs
 _WORK_A_GROUP = 600
 # Slots. As NumPy integers, since Numba compiles a function again for each plain constant.
-_GROUP, _TAIL, _TRIAL, _CHECK = np.arange(4)
+_GROUP, _TAIL, _TRIAL, _CHECK = cast(list[int], np.arange(4))
 _SAME_SCORE = 1e-11
 
 
@@ -53,14 +54,16 @@ def search(graph: Graph, test: Test, options: GroupOptions) -> Found:
     limit = options.max_groups or _USUAL_LIMIT + len(graph.pair) // 2
     by_level = options.algorithm in ("agp", "atgp")
     work = _WORK_A_GROUP * max(limit, _USUAL_LIMIT)
-    finished, *found = _search(graph, test, _KEEP[options.keep], by_level, limit, work)
+    finished, edges, members, scores = _search(
+        graph, test, _KEEP[options.keep], by_level, limit, work
+    )
     if not finished:
         keep = "Use --keep maximal, lower" if options.keep != "maximal" else "Lower"
         raise TooManyGroupsError(
             f"There are too many overlapping groups to list (the limit is {limit:,}). {keep} "
             "--max-distance, or raise --min-duration, --min-weight or --max-groups."
         )
-    return Found(*found)
+    return Found(edges, members, scores)
 
 
 def close_intervals(graph: Graph, test: Test, found: Found) -> Intervals:
@@ -75,7 +78,9 @@ def _load(graph: Graph, test: Test, slots: Slots, members: Ints) -> None:
 
 
 @inner
-def _with(graph: Graph, test: Test, slots: Slots, base: int, slot: int, members: Ints, new: int) -> float:
+def _with(
+    graph: Graph, test: Test, slots: Slots, base: int, slot: int, members: Ints, new: int
+) -> float:
     """The score of a group with one more, left in `slot`; 0 if that is not valid."""
     copy_slot(slots, base, slot)
     if not add_member(graph, test, slots, slot, members, new):
@@ -87,16 +92,29 @@ def _with(graph: Graph, test: Test, slots: Slots, base: int, slot: int, members:
 @inner
 def _is_beaten(keep: int, score: float, extended: float) -> bool:
     """Whether a supergroup's score rules a group out."""
-    return extended > 0 and (keep == _MAXIMAL or (keep == _CLOSED and extended >= score - _SAME_SCORE))
+    return extended > 0 and (
+        keep == _MAXIMAL or (keep == _CLOSED and extended >= score - _SAME_SCORE)
+    )
 
 
 @inner
-def _take_tail(graph: Graph, test: Test, slots: Slots, keep: int, score: float, tail: Ints, group: Ints, size: int) -> int:
+def _take_tail(
+    graph: Graph,
+    test: Test,
+    slots: Slots,
+    keep: int,
+    score: float,
+    tail: Ints,
+    group: Ints,
+    size: int,
+) -> int:
     """Append candidates from the last back while each beats the group. Returns how many."""
     copy_slot(slots, _GROUP, _TAIL)
     for taken in range(len(tail)):
         new = tail[len(tail) - 1 - taken]
-        if not _is_beaten(keep, score, _with(graph, test, slots, _TAIL, _TRIAL, group[: size + taken], new)):
+        if not _is_beaten(
+            keep, score, _with(graph, test, slots, _TAIL, _TRIAL, group[: size + taken], new)
+        ):
             return taken
         copy_slot(slots, _TRIAL, _TAIL)
         group[size + taken] = new
@@ -105,7 +123,15 @@ def _take_tail(graph: Graph, test: Test, slots: Slots, keep: int, score: float, 
 
 @kernel
 def _in_branching_order(
-    graph: Graph, test: Test, slots: Slots, keep: int, group: Ints, size: int, options: Ints, scores: Floats, barred: int
+    graph: Graph,
+    test: Test,
+    slots: Slots,
+    keep: int,
+    group: Ints,
+    size: int,
+    options: Ints,
+    scores: Floats,
+    barred: int,
 ) -> int:
     """Sort the candidates, the most troublesome first. Returns how many need a branch."""
     ease = scores / (1 + scores)
@@ -145,7 +171,9 @@ def _extensions(
 
 
 @inner
-def _unbeaten(graph: Graph, test: Test, slots: Slots, keep: int, members: Ints, others: Ints) -> float:
+def _unbeaten(
+    graph: Graph, test: Test, slots: Slots, keep: int, members: Ints, others: Ints
+) -> float:
     """The score of the group with its tail, or 0 if one of the others beats it."""
     score = score_of(test, slots, _TAIL)
     for other in others:
@@ -156,7 +184,14 @@ def _unbeaten(graph: Graph, test: Test, slots: Slots, keep: int, members: Ints, 
 
 @kernel
 def _expand(
-    graph: Graph, test: Test, slots: Slots, keep: int, group: Ints, size: int, options: Ints, barred: int
+    graph: Graph,
+    test: Test,
+    slots: Slots,
+    keep: int,
+    group: Ints,
+    size: int,
+    options: Ints,
+    barred: int,
 ) -> tuple[float, int, float, Ints, int, int]:
     """Look at the group in group[:size]. Its first `barred` options are for other branches.
 
@@ -173,7 +208,9 @@ def _expand(
     tail = usable[barred:]
     branches, taken = len(tail), _take_tail(graph, test, slots, keep, score, tail, group, size)
     if taken < len(tail) and keep != _ALL:
-        branches = _in_branching_order(graph, test, slots, keep, group, size, usable, scores, barred)
+        branches = _in_branching_order(
+            graph, test, slots, keep, group, size, usable, scores, barred
+        )
         taken = _take_tail(graph, test, slots, keep, score, tail, group, size)
     with_tail = 0.0
     if taken:
@@ -182,7 +219,9 @@ def _expand(
 
 
 @kernel
-def _search(graph: Graph, test: Test, keep: int, by_level: bool, limit: int, most_work: int) -> tuple[bool, Ints, Ints, Floats]:
+def _search(
+    graph: Graph, test: Test, keep: int, by_level: bool, limit: int, most_work: int
+) -> tuple[bool, Ints, Ints, Floats]:
     slots, visitors = make_slots(graph, 4), len(graph.edges) - 1
     group = np.empty(visitors + 1, np.int64)
     edges, members, scores = [0], [0][:0], [0.0][:0]
@@ -193,7 +232,7 @@ def _search(graph: Graph, test: Test, keep: int, by_level: bool, limit: int, mos
         if next_root < visitors and (by_level or len(nodes) == 0):
             group[0], size = next_root, 1
             options = graph.neighbour[graph.edges[next_root] : graph.edges[next_root + 1]]
-            barred, next_root = np.searchsorted(options, next_root), next_root + 1
+            barred, next_root = int(np.searchsorted(options, next_root)), next_root + 1
         elif taken < len(nodes):
             parent, options, barred = nodes[taken] if by_level else nodes.pop()
             taken, size = taken + by_level, len(parent) + 1
@@ -201,7 +240,9 @@ def _search(graph: Graph, test: Test, keep: int, by_level: bool, limit: int, mos
                 group[at] = parent[at] if at < len(parent) else options[barred]
         else:
             return True, np.array(edges), np.array(members), np.array(scores)
-        own, tail_size, with_tail, usable, barred, branches = _expand(graph, test, slots, keep, group, size, options, barred)
+        own, tail_size, with_tail, usable, barred, branches = _expand(
+            graph, test, slots, keep, group, size, options, barred
+        )
         for length, score in ((size, own), (tail_size, with_tail)):
             if score:
                 for member in group[:length]:

@@ -42,4 +42,9 @@ def sweep_groups(log: Source, *, places: Source | None = None, **options: Any) -
 
 def _figures(groups: Groups) -> tuple[int | None, ...]:
     sizes = groups.members.group_by("group").len()["len"].to_numpy()
-    return groups.pairs.height, len(sizes), groups.members["visitor"].n_unique(), int(sizes.max(initial=0))
+    return (
+        groups.pairs.height,
+        len(sizes),
+        groups.members["visitor"].n_unique(),
+        int(sizes.max(initial=0)),
+    )

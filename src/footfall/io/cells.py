@@ -120,7 +120,7 @@ def _no_part_of_the_table(sheet: Sheet) -> dict[str, np.ndarray]:
         reasons = sheet.irrelevant.drop_nulls().unique().sort()
         return {why: (sheet.irrelevant == why).arg_true().to_numpy() for why in reasons}
     first = sheet.cells.to_series(0)
-    if first.dtype != pl.String:
+    if first.dtype != pl.String or sheet.first_row == 1:  # only text and workbooks have them
         return {}
     # Such rows have a short first cell or the header's, so only those are looked at closely.
     header = sheet.headers[0]

@@ -3,6 +3,7 @@
 import polars as pl
 
 from footfall.io.cells import Cells
+from footfall.io.numbers import extremes
 
 _FARTHEST_METRES = 1e8
 
@@ -14,8 +15,9 @@ def checked(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     if ("lat", "lon") in pairs:
         rows = _checked_degrees(rows, cells)
     for axis in {"x", "y", "z"}.intersection(rows.columns):
-        far = rows[axis].abs() > _FARTHEST_METRES
-        cells.refuse(far, axis, "is farther than any place on earth. Give metres")
+        if max(map(abs, extremes(rows[axis]))) > _FARTHEST_METRES:
+            far = rows[axis].abs() > _FARTHEST_METRES
+            cells.refuse(far, axis, "is farther than any place on earth. Give metres")
     if cells.schema.needs_coordinates:
         located = [
             pl.col(first).is_not_null() & pl.col(second).is_not_null() for first, second in pairs

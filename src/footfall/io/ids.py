@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
+
+from footfall.io.numbers import extremes
+from footfall.kernels import Bools, Ints, frozen, kernel
 
 _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-9a-f]{4})$"
 # A spreadsheet shows long numbers so, and saves them with their last digits lost.
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
+_HEAD = 4096
 _NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
 _UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
 
@@ -44,22 +49,45 @@ def canonical(ids: pl.Series) -> pl.Series:
 
 
 def encode(cells: pl.Series, rename: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """An Enum in sorted order, with `rename` applied once to each distinct value as text."""
-    if cells.dtype.is_integer() and cells.cast(pl.Int64, strict=False).is_between(
-        0, 2 * len(cells)
-    ).all(ignore_nulls=False):
-        codes = cells.cast(pl.UInt32)  # small whole numbers are codes already
-        old = distinct = codes.unique().drop_nulls()
+    """An Enum in natural order, with `rename` applied once to each distinct value as text."""
+    if len(cells) > _HEAD and 8 * len(cells.head(_HEAD).rle()) < _HEAD:
+        # Rows come visitor by visitor, so only the first of each run need be looked up.
+        firsts = np.append(0, cells[1:].ne_missing(cells[:-1]).arg_true() + 1)
+        run = np.repeat(np.arange(len(firsts), dtype=np.uint32), np.diff(firsts, append=len(cells)))
+        return encode(cells.gather(firsts), rename).gather(pl.Series(run))
+    low, high = extremes(cells) if cells.dtype.is_integer() else (-1, -1)
+    if low >= 0 and high < 2 * len(cells):
+        codes, dtype = cells.cast(pl.UInt32), None  # small whole numbers are codes already
     else:
-        coded = as_text(cells).cast(pl.Categorical(pl.Categories.random()))
-        distinct = coded.unique().drop_nulls()
-        codes, old = coded.to_physical(), distinct.to_physical()
-    names = rename(distinct.cast(pl.String))
-    dtype = pl.Enum(names.drop_nulls().unique().sort())
-    new = names.cast(dtype)
-    position = pl.repeat(None, len(old) and old.sort()[-1] + 1, dtype=pl.UInt32, eager=True)
-    lookup = new.gather(position.scatter(old, pl.int_range(len(old), dtype=pl.UInt32, eager=True)))
+        dtype = pl.Categorical(pl.Categories.random())
+        coded = (
+            as_text(cells).to_frame().lazy().select(pl.first().cast(dtype)).collect().to_series()
+        )
+        codes = coded.to_physical().rechunk()
+    present = frozen(codes.drop_nulls())
+    is_used = np.zeros(int(present.max(initial=0)) + 1, bool)
+    _mark(present, is_used)
+    old = pl.Series(np.flatnonzero(is_used), dtype=pl.UInt32)
+    names = rename((old if dtype is None else old.cat.to(dtype)).cast(pl.String))
+    new = names.cast(pl.Enum(in_natural_order(names)))
+    lookup = new.gather(pl.Series(is_used.cumsum() - 1).clip(0)) if len(new) else new
     return lookup.gather(codes).alias(cells.name)
+
+
+@kernel
+def _mark(codes: Ints, is_used: Bools) -> None:
+    for code in codes:
+        is_used[code] = True
+
+
+def in_natural_order(ids: pl.Series) -> pl.Series:
+    """
+    >>> in_natural_order(pl.Series(["b", "a10", "a9", "b"])).to_list()
+    ['a9', 'a10', 'b']
+    """
+    text = pl.first()
+    keys = text.str.strip_chars_end("0123456789"), text.str.len_bytes(), text
+    return ids.drop_nulls().unique().to_frame().select(text.sort_by(*keys)).to_series()
 
 
 def categories(ids: pl.Series) -> pl.Series:

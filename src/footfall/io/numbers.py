@@ -1,5 +1,8 @@
 """Numbers and yes-or-no values as people write them."""
 
+import math
+from typing import cast
+
 import polars as pl
 
 from footfall.errors import InputError
@@ -18,6 +21,12 @@ class AmbiguousError(InputError):
     def __init__(self, cells: pl.Series, problem: str) -> None:
         super().__init__(problem)
         self.row = int(cells.fill_null(False).arg_max() or 0)
+
+
+def extremes(numbers: pl.Series) -> tuple[float, float]:
+    """The lowest and the highest, or NaN. Most checks need no more than these."""
+    low, high = (cast(float | None, value) for value in (numbers.min(), numbers.max()))
+    return (math.nan, math.nan) if low is None or high is None else (low, high)
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -57,8 +66,9 @@ def parse_numbers(
         text = text.str.replace_all(group, "").zip_with(grouped, text)
         text = text.str.replace(",", ".") if mark == "comma" else text
         numbers = text.cast(pl.Float64, strict=False)
-    is_finite = numbers.is_finite()
-    return numbers if is_finite.all() else numbers.set(~is_finite.fill_null(True), None)
+    if math.isfinite(numbers.sum()):
+        return numbers
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
 def _decimal_mark(text: pl.Series, likely: str | None, whole: bool) -> str:

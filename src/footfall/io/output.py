@@ -63,6 +63,6 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             table.write_parquet(stream)
         elif path.suffix.lower() == ".json":
-            as_plain(table).write_json(stream)
+            stream.write(as_plain(table).write_json().encode())
         else:
             write_csv(table, stream)

@@ -15,6 +15,7 @@ from footfall.io.columns import ColumnFinder
 from footfall.io.counters import checked_counts
 from footfall.io.files import read_sheets
 from footfall.io.ids import VisitorNames
+from footfall.io.numbers import extremes
 from footfall.io.order import sorted_distinct
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions
@@ -36,6 +37,7 @@ class Table:
     elapsed: bool = False
     zone: str | None = None
     cells: Cells | None = field(default=None, repr=False)  # until the times are settled
+    has_ties: bool = False  # rows of one visitor at one time
 
     @property
     def has_instants(self) -> bool:
@@ -91,7 +93,7 @@ class Reader:
             rows = rows.drop("time_is_wall", "end_is_wall", strict=False)
         if table.name == "counts":
             rows = checked_counts(rows, cells)
-        if table.name in LOGS:
+        if table.name in LOGS and not table.elapsed:
             _drop_stray_times(rows["time"], cells)
         if not cells.in_use.all():
             rows = rows.filter(cells.in_use)
@@ -99,7 +101,7 @@ class Reader:
         del cells
         if table.name in LOGS:
             progress.step(f"Sorting {table.name}")
-            distinct = sorted_distinct(rows)
+            distinct, table.has_ties = sorted_distinct(rows)
         else:
             distinct = rows.unique(maintain_order=True)
         table.counts.drop("duplicate", rows.height - distinct.height)
@@ -134,8 +136,8 @@ def _with_ends(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
 
 def _drop_stray_times(times: pl.Series, cells: Cells) -> None:
     """A sensor that restarts with its clock unset must not stretch the log over decades."""
-    low, high = times.to_frame().select(low=pl.first().min(), high=pl.first().max()).row(0)
-    if low is None or high - low <= _YEAR:
+    low, high = extremes(times)
+    if not high - low > _YEAR:
         return
     first = times.quantile(_STRAY_SHARE, "higher") or 0
     last = times.quantile(1 - _STRAY_SHARE, "lower") or 0

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from dateutil import parser
 
-from footfall.io.numbers import AmbiguousError, parse_numbers, tidy
+from footfall.io.numbers import AmbiguousError, extremes, parse_numbers, tidy
 from footfall.options import ReadOptions
 from footfall.tables import DAY, SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = 230 * 365 * DAY  # the year 2199; numbers past it are codes or compact dates
-_FIRST_EPOCH_SECOND = 1e8  # 1973: smaller numbers count from the start of a recording
+_BY_SIZE = {"s": 1e11, "ms": 1e14, "us": 1e17}
+_FIRST_EPOCH = 10**8 * SECOND  # 1973: smaller numbers count from the start of a recording
 _UNITS = {"s": SECOND, "ms": 1e3, "us": 1, "ns": 1e-3, "days": DAY}
 _SERIAL_EPOCH = 25569  # 1970-01-01 in a spreadsheet's days
 SERIAL_YEARS = (32874, 58440)  # 1990 to 2060
@@ -57,12 +58,18 @@ def parse_times(cells: pl.Series, options: ReadOptions) -> Times:
             digits.str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("us"), is_wall=True
         )
     elif dtype.is_numeric() or _looks_numeric(cells := cells.cast(pl.String)):
-        times = _from_numbers(parse_numbers(cells, decimal=options.decimal), options.time_unit)
+        numbers = cells if dtype == pl.Int64 else parse_numbers(cells, decimal=options.decimal)
+        return _from_numbers(numbers, options.time_unit)
     else:
         times = _from_text(cells, options)
-    if (absurd := ~times.micros.is_between(-_LATEST, _LATEST)).any():
-        times.micros = times.micros.set(absurd, None)
+    times.micros = _within_reason(times.micros, extremes(times.micros))
     return times
+
+
+def _within_reason(micros: pl.Series, bounds: tuple[float, float]) -> pl.Series:
+    if max(map(abs, bounds)) > _LATEST:
+        return micros.set(~micros.is_between(-_LATEST, _LATEST), None)
+    return micros
 
 
 def join_parts(parts: list[pl.Series]) -> pl.Series:
@@ -118,30 +125,44 @@ def _looks_numeric(cells: pl.Series) -> bool:
 
 
 def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
-    if unit is None and _are_spreadsheet_dates(numbers):
+    low, high = extremes(numbers)
+    if (
+        unit is None
+        and SERIAL_YEARS[0] <= low <= high <= SERIAL_YEARS[1]
+        and _has_fine_fractions(numbers)
+    ):
         raise AmbiguousError(
             numbers.is_not_null(),
             "looks like a spreadsheet's serial date. "
             "Add --time-unit days if it is, or --time-unit s if these are seconds",
         )
-    value = pl.first()
+    value, lowest, highest = pl.first(), _unit_by_size(low), _unit_by_size(high)
     if unit == "days":
         micros = ((value - _SERIAL_EPOCH) * 86400).round() * SECOND
-    elif unit is not None:
-        micros = value * _UNITS[unit]
+    elif unit is not None or lowest == highest:
+        scale = _UNITS[unit or highest]
+        is_exact = numbers.dtype == pl.Int64 and scale >= 1 and max(-low, high) * scale < 2**63
+        micros = value * int(scale) if is_exact else value * float(scale)
     else:
         micros = value * _UNITS["ns"]
-        for name, below in (("us", 1e17), ("ms", 1e14), ("s", 1e11)):
-            micros = pl.when(value.abs() < below).then(value * _UNITS[name]).otherwise(micros)
-    rounded = micros.round().cast(pl.Int64, strict=False)
-    whole = numbers.to_frame().lazy().select(rounded).collect().to_series().rechunk()
-    small = whole < _FIRST_EPOCH_SECOND * SECOND
-    return _all(whole, is_wall=unit == "days", elapsed=2 * small.sum() > whole.count())
+        for name, below in reversed(_BY_SIZE.items()):
+            micros = (
+                pl.when(value.abs() < below).then(value * float(_UNITS[name])).otherwise(micros)
+            )
+    whole = numbers.to_frame().select(micros.round().cast(pl.Int64, strict=False)).to_series()
+    ends = pl.DataFrame({"ends": [low, high]}, {"ends": pl.Float64}).select(micros).to_series()
+    earliest, latest = ends if unit or lowest == highest else extremes(whole)
+    elapsed = latest < _FIRST_EPOCH
+    if earliest < _FIRST_EPOCH <= latest:
+        elapsed = 2 * (whole < _FIRST_EPOCH).sum() > whole.count()
+    return _all(_within_reason(whole, (earliest, latest)), unit == "days", elapsed)
 
 
-def _are_spreadsheet_dates(numbers: pl.Series) -> bool:
-    if not all(part.is_between(*SERIAL_YEARS).all() for part in (numbers.head(9), numbers)):
-        return False
+def _unit_by_size(number: float) -> str:
+    return next((name for name, below in _BY_SIZE.items() if abs(number) < below), "ns")
+
+
+def _has_fine_fractions(numbers: pl.Series) -> bool:
     return bool(((numbers * 1000).round() - numbers * 1000).abs().gt(1e-4).any())
 
 

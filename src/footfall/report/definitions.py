@@ -44,7 +44,7 @@ def terms(facts: Facts) -> Iterator[tuple[str, str]]:
         "Seen outside without coming in. A brief visit is still a visit. "
         "The capture rate is visits over visits and passes.",
     )
-    yield "Party", "Visits that arrive, move and leave together."
+    yield "Party", "Visits that move together more than chance explains. Being near is not enough."
     yield (
         "Privacy",
         f"This page holds no visitor's id and no figure for fewer than {MIN_VISITORS} visitors. "

@@ -32,7 +32,8 @@ _FIGURES: dict[str, tuple[_Maker, ...]] = {
     "Where people go": (plans.blocks, maps.blocks, places.rankings),
     "When they come": (times.blocks,),
     "How they move": (movement.blocks,),
-    "Parties and forecasts": (parties.blocks, nextplace.blocks),
+    "Who comes together": (parties.blocks,),
+    "Where they go next": (nextplace.blocks,),
     "All places": (places.blocks,),
 }
 _ALWAYS: dict[str, tuple[_Maker, ...]] = {"Data quality": (quality.blocks,)}

@@ -21,21 +21,35 @@ def clean_tracks(positions: Source, **options: Any) -> pl.DataFrame:
     """The positions in order of visitor and time, in the coordinates they came in."""
     chosen = TrackOptions.of(options, read_settings(positions))
     sources = gather_sources(positions, {}, wanted=(LOG, "positions"))
-    inputs = read_inputs({"positions": sources.get("positions", sources.get(LOG, positions))}, chosen)
+    inputs = read_inputs(
+        {"positions": sources.get("positions", sources.get(LOG, positions))}, chosen
+    )
     fixes, projection = inputs.tables["positions"].rows, inputs.venue.projection
     tracks = as_tracks(fixes, None)
-    max_gap = choose_max_gap(tracks.edges, tracks.time, chosen.max_gap) if chosen.smooth or chosen.simplify is not None else 0
+    max_gap = (
+        choose_max_gap(tracks.edges, tracks.time, chosen.max_gap)
+        if chosen.smooth or chosen.simplify is not None
+        else 0
+    )
     if chosen.smooth:
         tracks = smoothed(tracks, max_gap)
         fixes = fixes.with_columns(x=tracks.x, y=tracks.y)
         if "z" in fixes.columns:
-            fixes = fixes.with_columns(z=pl.when(pl.col("z").is_not_null()).then(pl.Series(tracks.z)))
+            fixes = fixes.with_columns(
+                z=pl.when(pl.col("z").is_not_null()).then(pl.Series(tracks.z))
+            )
         if projection is not None:
             lat, lon = projection.to_degrees(tracks.x, tracks.y)
             fixes = fixes.with_columns(lat=lat.round(8), lon=lon.round(8))
     if chosen.simplify is not None:
         fixes = fixes.filter(kept_fixes(as_tracks(fixes, projection), max_gap, chosen))
-    order = ("visitor", "time", *(("x", "y") if projection is None else ("lat", "lon")), "z", "floor")
+    order = (
+        "visitor",
+        "time",
+        *(("x", "y") if projection is None else ("lat", "lon")),
+        "z",
+        "floor",
+    )
     fixes = fixes.select(name for name in order if name in fixes.columns)
     return fixes.with_columns(pl.col(pl.Enum).cast(pl.String), inputs.clock.typed(pl.col("time")))
 
@@ -52,7 +66,9 @@ def smoothed(tracks: Tracks, max_gap: float) -> Tracks:
     progress.step("Smoothing")
     edges = stretches(tracks, max_gap)
     points = np.array([tracks.x, tracks.y, tracks.z][: 2 + bool(tracks.z.any())])
-    agility, noise = likeliest_agility(edges, tracks.time, points, usual_step(tracks.edges, tracks.time))
+    agility, noise = likeliest_agility(
+        edges, tracks.time, points, usual_step(tracks.edges, tracks.time)
+    )
     progress.note(f"Smoothing for noise of {noise:.2g} m, which best predicts each next fix.")
     x, y, z, *_ = (*smooth(edges, tracks.time, points, agility), tracks.z)
     return tracks._replace(x=frozen(x), y=frozen(y), z=frozen(z))

@@ -16,7 +16,9 @@ def smooth(edges: Ints, time: Ints, points: Floats, agility: float) -> Floats:
     result depends on that ratio alone.
     """
     smoothed = np.empty_like(points)
-    in_threads(lambda a, b: _smooth(edges[a : b + 1], time, points, agility, smoothed), len(edges) - 1)
+    in_threads(
+        lambda a, b: _smooth(edges[a : b + 1], time, points, agility, smoothed), len(edges) - 1
+    )
     return smoothed
 
 
@@ -76,7 +78,9 @@ def _filter(
 
 
 @kernel
-def _surprise(firsts: Ints, stops: Ints, time: Ints, points: Floats, agility: float) -> tuple[float, float, int]:
+def _surprise(
+    firsts: Ints, stops: Ints, time: Ints, points: Floats, agility: float
+) -> tuple[float, float, int]:
     states = np.empty((_TRIAL_FIXES, 5))
     squares, log_spread, count = 0.0, 0.0, 0
     for track in range(len(firsts)):
@@ -100,7 +104,9 @@ def _smooth(edges: Ints, time: Ints, points: Floats, agility: float, smoothed: F
 
 
 @inner
-def _look_back(first: int, stop: int, time: Ints, agility: float, states: Floats, smoothed: Floats) -> None:
+def _look_back(
+    first: int, stop: int, time: Ints, agility: float, states: Floats, smoothed: Floats
+) -> None:
     position, velocity = states[stop - 1 - first, 0], states[stop - 1 - first, 1]
     smoothed[stop - 1] = position
     for fix in range(stop - 2, first - 1, -1):

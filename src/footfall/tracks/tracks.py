@@ -49,7 +49,11 @@ def _steps(edges: Ints, time: Ints) -> Floats:
 def _sample(edges: Ints, before: int, after: int) -> Ints:
     """Fixes from all over the log that have so many others before and after them in their track."""
     count = edges[-1]
-    rows = np.arange(count) if count <= _SAMPLE else np.sort(np.random.default_rng(0).integers(count, size=_SAMPLE))
+    rows = (
+        np.arange(count)
+        if count <= _SAMPLE
+        else np.sort(np.random.default_rng(0).integers(count, size=_SAMPLE))
+    )
     track = np.searchsorted(edges, rows, "right") - 1
     return rows[(rows - before >= edges[track]) & (rows + after < edges[track + 1])]
 

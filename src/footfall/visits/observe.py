@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from footfall.inputs import Inputs
-from footfall.io.ids import categories, codes_among
+from footfall.io.ids import categories, codes_among, in_natural_order
 from footfall.options import StayOptions
 from footfall.tables import MINUTE
 from footfall.tracks.tracks import as_tracks, measure_sampling
@@ -52,7 +52,7 @@ def observe(inputs: Inputs, calendar: Calendar, rules: Rules) -> Observed:
             part, venue = sightings.from_stops(fixes, venue, rules)
         parts.append(part)
     ids = pl.concat(categories(part["visitor"]) for part in parts)
-    ids = ids.unique().sort() if len(parts) > 1 else ids
+    ids = in_natural_order(ids) if len(parts) > 1 else ids
     parts = [part.with_columns(visitor=codes_among(part["visitor"], ids)) for part in parts]
     merged = parts[0] if len(parts) == 1 else _positions_first(pl.concat(parts), rules)
     return Observed(merged, ids.alias("visitor"), venue, rules)

@@ -114,14 +114,22 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def _scores(rows: Rows, lengths: Floats, noise: Noise, shift: int, visits: Ints) -> tuple[Ints, Ints, Floats]:
+def _scores(
+    rows: Rows, lengths: Floats, noise: Noise, shift: int, visits: Ints
+) -> tuple[Ints, Ints, Floats]:
     count = len(rows.arrival)
-    scratch = _Scratch(np.zeros(count), np.zeros(count), np.empty(count, np.int64), np.empty(count, np.int64))
+    scratch = _Scratch(
+        np.zeros(count), np.zeros(count), np.empty(count, np.int64), np.empty(count, np.int64)
+    )
     firsts, seconds, scores = [0][:0], [0][:0], [0.0][:0]
     for visit in visits:
         all_own = (rows.edges[visit + 1] - rows.edges[visit]) * np.log(noise.own_rows)
         for other in scratch.met[: _gather(rows, lengths, noise, shift, visit, scratch)]:
-            score = all_own + scratch.evidence[other] + _arrival_odds(rows, visit, other, noise.jitter, shift)
+            score = (
+                all_own
+                + scratch.evidence[other]
+                + _arrival_odds(rows, visit, other, noise.jitter, shift)
+            )
             scratch.evidence[other] = 0.0
             if score > _LOWEST_SCORE:
                 firsts.append(visit)
@@ -140,7 +148,9 @@ def _arrival_odds(rows: Rows, visit: int, other: int, jitter: int, shift: int) -
 
 
 @inner
-def _gather(rows: Rows, lengths: Floats, noise: Noise, shift: int, visit: int, scratch: _Scratch) -> int:
+def _gather(
+    rows: Rows, lengths: Floats, noise: Noise, shift: int, visit: int, scratch: _Scratch
+) -> int:
     """Add each row's evidence to the visits it may echo: those with at least as many rows."""
     jitter, own_rows, own_ends = noise
     size, met = rows.edges[visit + 1] - rows.edges[visit], 0
@@ -156,7 +166,10 @@ def _gather(rows: Rows, lengths: Floats, noise: Noise, shift: int, visit: int, s
             if (other_size, other) > (size, visit):
                 likeness = _jittered(rows.start[near] - start, jitter) / other_size
                 if end > start:
-                    likeness *= own_ends + (1 - own_ends) * _jittered(rows.end[near] - end, jitter) / usual_length
+                    likeness *= (
+                        own_ends
+                        + (1 - own_ends) * _jittered(rows.end[near] - end, jitter) / usual_length
+                    )
                 if scratch.likeness[other] == 0:
                     scratch.met_in_row[touched], touched = other, touched + 1
                 scratch.likeness[other] += likeness
@@ -165,6 +178,8 @@ def _gather(rows: Rows, lengths: Floats, noise: Noise, shift: int, visit: int, s
         for other in scratch.met_in_row[:touched]:
             if scratch.evidence[other] == 0:
                 scratch.met[met], met = other, met + 1
-            scratch.evidence[other] += np.log1p((1 / own_rows - 1) * scratch.likeness[other] / by_chance)
+            scratch.evidence[other] += np.log1p(
+                (1 / own_rows - 1) * scratch.likeness[other] / by_chance
+            )
             scratch.likeness[other] = 0.0
     return met

@@ -6,7 +6,7 @@ it. Nobody tells us how noisy the log is: the noise assumed is that which finds 
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from footfall.groups.parties.links import Links, as_chance
 from footfall.kernels import Floats, Ints, ints, kernel
 from footfall.tables import SECOND
 
-_CHOICES = {
+_CHOICES: dict[str, tuple[Any, ...]] = {
     "jitter": tuple(seconds * SECOND for seconds in (4, 8, 15, 25, 35, 50, 80, 120)),
     "own_rows": (0.7, 0.4, 0.15, 0.04, 0.005),
     "own_ends": (0.3, 0.05, 0.005),
@@ -50,7 +50,7 @@ def timing_links(presence: pl.DataFrame) -> Links:
 
     noise = _FIRST_GUESS
     for name in ("jitter", "own_rows", "own_ends", "jitter"):
-        options = (Noise(**noise._asdict() | {name: value}) for value in _CHOICES[name])
+        options = (noise._replace(**{name: value}) for value in _CHOICES[name])
         noise = max((noise, *options), key=lambda option: tried(option)[0])
     first, second, scores = echo_scores(rows, noise, everyone)
     visit = ints(presence["visit"])[rows.edges[:-1]]

@@ -21,7 +21,7 @@ _PROBES_A_VISIT = 12
 
 _SHUFFLE, _STROLL = 0.15, 0.5  # metres a second: standing up to the one, walking from the other
 _PACE_SECONDS = 4.0
-# Seconds of standing that count: for each walked side by side, for coming and going at once, in all.
+# Seconds of standing that count: for each walked together, for coming and going at once, in all.
 _STANDING_A_WALK, _STANDING_SECONDS, _MOST_STANDING = 10.0, 10.0, 60.0
 _DOUBT_SECONDS = 0.3
 
@@ -51,7 +51,9 @@ def walking_links(tracks: Tracks) -> Links:
     standing = _STANDING_SECONDS * (((whole - shared)[plausible] <= 2 * slack) & ~is_cut[a])
     pace = _paces(pieces, *_pace(sampling))
     blur = _CORNER_SHARE * sampling.step / (sampling.step + 10)
-    parts = in_threads(lambda low, high: _compare(pieces, pace, a[low:high], b[low:high], reach, blur), len(a))
+    parts = in_threads(
+        lambda low, high: _compare(pieces, pace, a[low:high], b[low:high], reach, blur), len(a)
+    )
     walked_beside, walked, stood_beside, stood = np.concatenate(parts).T
     credit = np.minimum(_STANDING_A_WALK * walked_beside + standing, _MOST_STANDING)
     counted = np.minimum(1, credit / (stood + 1e-9))
@@ -97,7 +99,9 @@ def _paces(pieces: Pieces, lag: int, noise: float) -> Floats:
 
 
 @kernel
-def _compare(pieces: Pieces, pace: Floats, first: Ints, second: Ints, reach: float, blur: float) -> Floats:
+def _compare(
+    pieces: Pieces, pace: Floats, first: Ints, second: Ints, reach: float, blur: float
+) -> Floats:
     """Seconds for each pair: walking side by side and in all, then standing likewise."""
     seconds = np.zeros((len(first), 4))
     for pair in range(len(first)):
