@@ -114,6 +114,10 @@ def _zone(value: Any) -> str:
     raise ValueError(f"give a zone such as {zones[near[0]] if near else 'Europe/Paris'}")
 
 
+def paths(value: Any) -> list[str]:
+    return [str(path) for path in (value if isinstance(value, list | tuple) else [value])]
+
+
 def column_map(value: Any) -> dict[str, str]:
     if isinstance(value, Mapping):
         return {str(role).strip().lower(): str(header) for role, header in value.items()}
@@ -231,7 +235,29 @@ class VisitOptions(StayOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(VisitOptions):
+class SearchOptions(ReadOptions):
+    """How searches are matched to what a venue offers."""
+
+    encoder: str | None = option(
+        str, "NAME", "tfidf, or an ONNX model's name or folder. Default: Xenova/all-MiniLM-L6-v2."
+    )
+    taxonomy: list[str] | None = option(
+        paths, "FILE", "A category graph to use beside the built-in one. Repeatable."
+    )
+    category_links: str | None = option(
+        str, "FILE", "Corrections to how the venue's categories and shops are understood."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntentOptions(VisitOptions, SearchOptions):
+    """Which visits intent is judged on."""
+
+    complete_visits: bool = on_off("Only visits from entrance to entrance over 3 or more places.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(VisitOptions, SearchOptions):
     """What the analysis folder and its report hold."""
 
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")

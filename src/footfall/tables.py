@@ -63,6 +63,7 @@ SCHEMAS = {
 }
 LOGS = ("presence", "positions")
 REQUESTS = Schema("requests", ("visitor", "time"))
+QUERIES = Schema("queries", ("query",))
 SCORED = Schema("scored", ("visitor", "time"), ("place",))
 
 

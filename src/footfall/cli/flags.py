@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from footfall.options import ReadOptions, column_map, flag, switch
+from footfall.options import ReadOptions, column_map, flag, paths, switch
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -48,7 +48,7 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
             if isinstance(field.default, float)
             else f" Default: {field.default}."
         )
-    kind: Any = {switch: bool | None, column_map: list[str] | None}.get(parse, str | None)
+    kind: Any = {switch: bool | None, column_map: list[str] | None, paths: list[str] | None}.get(parse, str | None)
     option = typer.Option(flag(field.name), help=about, metavar=field.metadata["metavar"] or None)
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]

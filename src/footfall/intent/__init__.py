@@ -1,0 +1,1 @@
+"""Which visits mean to buy, and what visitors look for."""

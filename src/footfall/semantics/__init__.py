@@ -1,0 +1,1 @@
+"""What a search is about, and whether the venue has it."""
