@@ -37,10 +37,6 @@ class Binned:
     labels: Ints
     class_counts: Ints
 
-    @property
-    def prior(self) -> Floats:
-        return self.class_counts / len(self.labels)
-
     def varying(self) -> list[int]:
         """The features that tell some rows apart."""
         return np.flatnonzero(np.ptp(self.codes, axis=1)).tolist()

@@ -105,7 +105,8 @@ class _BinnedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         given: Any = () if self.categorical is None else self.categorical
-        listed = isinstance(given, list | tuple | range | np.ndarray)
+        given = given.tolist() if isinstance(given, np.ndarray) else given
+        listed = isinstance(given, list | tuple | range)
         if not listed or not all(_whole(i) and 0 <= i < self.n_features_in_ for i in given):
             raise InputError(
                 f"categorical must list column numbers from 0 to {self.n_features_in_ - 1}, "

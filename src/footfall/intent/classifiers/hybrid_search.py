@@ -7,11 +7,10 @@ import numpy as np
 
 from footfall.intent.classifiers.bins import Binned
 from footfall.intent.classifiers.cells import numbered
-from footfall.intent.classifiers.model import likelihoods, relative
+from footfall.intent.classifiers.model import CLEAR_LEAD, cell_padding, likelihoods, relative
 from footfall.kernels import Floats, Ints, kernel
 
 _BLOCK = 8
-_CLEAR_LEAD = 1 + 1e-9  # a tie is a miss, however the products were rounded
 
 
 class Step(NamedTuple):
@@ -46,7 +45,7 @@ class Hybrid:
     def __init__(self, data: Binned, table: list[int]) -> None:
         self.table = list(table)
         self.bayes: list[int] = []
-        self._data, self._prior = data, data.prior
+        self._data, self._padding = data, cell_padding(data.class_counts)
         random = np.random.default_rng(0)
         self._salts = {f: random.integers(-(2**63), 2**63, data.bins[f].size + 1) for f in table}
         counts = {feature: data.counts(feature)[:-1] for feature in table}
@@ -54,7 +53,7 @@ class Hybrid:
         self._own = {f: likelihoods(counts[f], left_out=1) for f in table}
         self._rows = np.arange(len(data.labels))
         self._keys = self._key_part(table)
-        self._logs = np.zeros((len(data.labels), len(self._prior)))
+        self._logs = np.zeros((len(data.labels), len(self._padding)))
         self._evidence = relative(self._logs)
 
     def hits(self) -> int:
@@ -98,15 +97,15 @@ class Hybrid:
     def _weights(self, rows: Ints, keys: Ints) -> Floats:
         """Class weights for rows that make up whole cells."""
         cells, count = numbered(keys)
-        counts = np.zeros((count, len(self._prior)), np.int32)
-        weights = np.empty((len(rows), len(self._prior)))
-        _weigh(rows, cells, self._data.labels, self._prior, self._evidence, counts, weights)
+        counts = np.zeros((count, len(self._padding)), np.int32)
+        weights = np.empty((len(rows), len(self._padding)))
+        _weigh(rows, cells, self._data.labels, self._padding, self._evidence, counts, weights)
         return weights
 
     def _hits(self, weights: Floats, rows: Ints, feature: int | None = None) -> int:
         """The rows whose own class leads, perhaps with one more feature in naive Bayes."""
         if feature is None:
-            silent = np.ones((self._data.bins[0].size + 1, len(self._prior)))
+            silent = np.ones((self._data.bins[0].size + 1, len(self._padding)))
             return _leading(weights, rows, self._data.labels, self._data.codes[0], silent, silent)
         codes, own, others = self._data.codes[feature], self._own[feature], self._others[feature]
         return _leading(weights, rows, self._data.labels, codes, own, others)
@@ -128,7 +127,7 @@ def _weigh(
     rows: Ints,
     cells: Ints,
     labels: Ints,
-    prior: Floats,
+    padding: Floats,
     evidence: Floats,
     counts: Ints,
     weights: Floats,
@@ -137,9 +136,9 @@ def _weigh(
         counts[cells[place], labels[rows[place]]] += 1
     for place in range(len(rows)):
         row, cell = rows[place], cells[place]
-        for label in range(len(prior)):
+        for label in range(len(padding)):
             rest = counts[cell, label] - (label == labels[row])
-            weights[place, label] = (rest + prior[label]) * evidence[row, label]
+            weights[place, label] = (rest + padding[label]) * evidence[row, label]
 
 
 @kernel
@@ -152,5 +151,5 @@ def _leading(
         rival = 0.0
         for other in range(weights.shape[1]):
             rival = max(rival, weights[place, other] * others[code, other] * (other != label))
-        hits += weights[place, label] * own[code, label] > rival * _CLEAR_LEAD
+        hits += weights[place, label] * own[code, label] > rival * CLEAR_LEAD
     return hits

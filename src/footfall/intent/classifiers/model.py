@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from footfall.intent.classifiers.bins import Binned, Bins, encoded
 from footfall.kernels import Floats, Ints
 
+_PRIOR_ROWS = 3
+CLEAR_LEAD = 1 + 1e-12  # in a search a tie is a miss, however the weights were rounded
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -20,12 +23,11 @@ class Table:
     counts: Ints  # cells by classes
 
     def probabilities(self, codes: Ints) -> Floats:
-        """A cell's counts plus one row shared out by the prior, which is all an unseen one has."""
+        """A cell's counts and padding, so that an unseen tuple gets the prior."""
         known, wanted = sortable(self.tuples), sortable(codes.T)
         cells = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
         seen = known[cells] == wanted
-        prior = self.counts.sum(axis=0) / self.counts.sum()
-        return _shares(self.counts[cells] * seen[:, None] + prior)
+        return _shares(self.counts[cells] * seen[:, None] + cell_padding(self.counts.sum(axis=0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,11 @@ def fitted(data: Binned, table: list[int], bayes: list[int]) -> Model:
         Table(table, tuples[first], data.counts_by(cells, len(first))),
         {feature: data.counts(feature)[:-1] for feature in bayes},
     )
+
+
+def cell_padding(class_counts: Ints) -> Floats:
+    """A few rows that every cell starts with, shared by the prior, so that one row says little."""
+    return np.asarray(_PRIOR_ROWS * class_counts / class_counts.sum())
 
 
 def likelihoods(counts: Ints, left_out: int = 0) -> Floats:

@@ -109,7 +109,7 @@ def _read_grid(rows: Any, width: int) -> Ints:
     even = type(rows) is list and _all_of(rows, list) and set(map(len, rows)) <= {width}
     require(even, "a list of counts or bins has the wrong shape")
     values = list(chain.from_iterable(rows))
-    whole = _all_of(values, int) and 0 <= min(values, default=0)
+    whole = _all_of(values, int) and min(values, default=0) >= 0
     require(whole and max(values, default=0) <= _MOST_ROWS, "a count or bin is out of range")
     return np.array(values, np.int64).reshape(len(rows), width)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from footfall.intent.classifiers.bins import Binned
 from footfall.intent.classifiers.cells import numbered
+from footfall.intent.classifiers.model import CLEAR_LEAD, cell_padding
 from footfall.kernels import Floats, Ints, kernel
 
 
@@ -36,7 +37,7 @@ class TableCells:
     """The rows' cells under some features. A hit is a row that the other rows classify rightly."""
 
     def __init__(self, data: Binned, features: Iterable[int]) -> None:
-        self._data, self._prior = data, data.prior
+        self._data, self._padding = data, cell_padding(data.class_counts)
         self._cells: Ints = np.zeros(len(data.labels), np.int64)
         self._count = 1
         for feature in features:
@@ -55,21 +56,21 @@ class TableCells:
         return self._cells * width + self._data.codes[feature], self._count * width
 
     def _hits(self, cells: Ints, count: int) -> int:
-        return _table_hits(self._data.counts_by(cells, count), self._prior)
+        return _table_hits(self._data.counts_by(cells, count), self._padding)
 
 
 @kernel
-def _table_hits(counts: Ints, prior: Floats) -> int:
+def _table_hits(counts: Ints, padding: Floats) -> int:
     """Only a cell's leading class can be right, and only if it still leads with a row fewer."""
     hits = 0
     for cell in range(len(counts)):
         leader, first, second = 0, -1.0, -1.0
-        for label in range(len(prior)):
-            weight = counts[cell, label] + prior[label]
+        for label in range(len(padding)):
+            weight = counts[cell, label] + padding[label]
             if weight > first:
                 leader, first, second = label, weight, first
             elif weight > second:
                 second = weight
-        if counts[cell, leader] - 1 + prior[leader] > second:
+        if counts[cell, leader] - 1 + padding[leader] > second * CLEAR_LEAD:
             hits += counts[cell, leader]
     return hits
