@@ -1,0 +1,56 @@
+"""One spelling for queries, names and the graph's entries, so that they can be compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Words = tuple[str, ...]
+
+LONGEST = 200  # characters: a search says what it is about long before that
+_LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def tidy(text: str) -> str:
+    """
+    >>> tidy("  Caf\u00e9\\tAU_lait ")
+    'cafe au lait'
+    """
+    text = text.strip()[:LONGEST].lower()
+    if not text.isascii():
+        text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).lower())
+        text = unicodedata.normalize("NFC", text).replace("’", "'")
+    return " ".join(text.replace("_", " ").split())
+
+
+def spelled(text: str) -> list[str]:
+    """The words of a tidy text."""
+    return _WORD.findall(text.replace("'", ""))
+
+
+def words(text: str) -> Words:
+    """The words of a tidy text, such that a plural and its singular are equal.
+
+    >>> words("women's watches & accessories") == words("women watch and accessory")
+    True
+    """
+    return tuple([singular(word) for word in spelled(text) if word != "and"])
+
+
+def key(name: str) -> Words:
+    return words(tidy(name))
+
+
+@lru_cache(maxsize=1 << 16)
+def singular(word: str) -> str:
+    """
+    >>> [singular(word) for word in ("shoes", "dresses", "dress", "cookies", "cookie", "news")]
+    ['shoe', 'dress', 'dress', 'cooky', 'cooky', 'news']
+    """
+    if len(word) <= 3 or word.endswith(("ss", "us")) or word == "news":
+        return word
+    if word.endswith(("ies", "ie")) and len(word) > 4:
+        return word.removesuffix("s")[:-2] + "y"
+    if word.endswith(("sses", "ches", "shes", "xes")):
+        return word[:-2]
+    return word.removesuffix("s")
