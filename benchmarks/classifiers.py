@@ -1,7 +1,7 @@
 """Naive Bayes, the decision table and DTNB against Weka's, on Weka's example sets.
 
-Both sides get the same stratified folds. Weka's training is timed inside a warm JVM. With --large,
-time our fits on made-up tables of up to 100,000 rows instead.
+Both sides get the same stratified folds. Weka's training is timed inside a warm JVM. Name
+classifiers to run only those. With --large, time our fits on big made-up tables instead.
 """
 
 import re
@@ -118,18 +118,18 @@ def summary(repeats):
     return 100 * repeats[:, 0].mean(), *(1000 * repeats[:, 1:].min(axis=0) / FOLDS)
 
 
-def compare(folder):
+def compare(folder, kinds):
     (folder / "Driver.java").write_text(DRIVER)
     subprocess.run(["javac", "-cp", JAR, folder / "Driver.java"], check=True)
     print("| Classifier | Set | Weka % | Ours % | Weka ms | Ours ms | Speed, wall | Speed, CPU |")
     print("|---" * 8 + "|")
-    for kind, peer in PEERS.items():
+    for kind in kinds:
         accuracies = []
         for name in SETS:
             X, y, nominal = read_arff(EXAMPLES / f"{name}.arff")
             repeats = [fold_numbers(y, seed) for seed in range(REPEATS[kind])]
             np.savetxt(folder / "folds", repeats, fmt="%d")
-            weka = summary(wekas(peer, EXAMPLES / f"{name}.arff", folder))
+            weka = summary(wekas(PEERS[kind], EXAMPLES / f"{name}.arff", folder))
             own = summary([ours(kind(categorical=nominal), X, y, folds) for folds in repeats])
             accuracies.append((weka[0], own[0]))
             print(
@@ -164,6 +164,6 @@ if __name__ == "__main__":
         time_large()
     elif JAR.exists() and EXAMPLES.exists() and shutil.which("javac"):
         with tempfile.TemporaryDirectory() as scratch:
-            compare(Path(scratch))
+            compare(Path(scratch), [kind for kind in PEERS if kind.__name__ in sys.argv] or PEERS)
     else:
         print("Skipped: Weka or javac is not there (apt-get install weka default-jdk-headless).")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from footfall.intent.classifiers.mdl import mdl_cuts
-from footfall.kernels import Floats, Ints
+from footfall.kernels import Floats, Ints, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +46,10 @@ class Binned:
         return self.counts_by(self.codes[feature], self.bins[feature].size + 1)
 
     def counts_by(self, groups: Ints, size: int) -> Ints:
-        classes = len(self.class_counts)
-        pairs = groups * np.int64(classes) + self.labels
-        return np.bincount(pairs, minlength=size * classes).reshape(size, classes)
+        """Rows by group and class. Each row's group is in range(size)."""
+        counts = np.zeros((size, len(self.class_counts)), np.int64)
+        _count(groups, self.labels, counts)
+        return counts
 
 
 def binned(matrix: Floats, labels: Ints, nominal: Collection[int]) -> Binned:
@@ -70,3 +71,9 @@ def encoded(matrix: Floats, bins: Sequence[Bins], features: Sequence[int]) -> In
     for place, feature in enumerate(features):
         codes[place] = bins[feature].codes(np.ascontiguousarray(matrix[:, feature]))
     return codes
+
+
+@kernel
+def _count(groups: Ints, labels: Ints, counts: Ints) -> None:
+    for row in range(len(labels)):
+        counts[groups[row], labels[row]] += 1

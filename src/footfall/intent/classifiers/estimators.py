@@ -28,7 +28,8 @@ class _BinnedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         matrix, targets = validate_data(self, X, y, **_NUMBERS_OR_NAN)
-        check_classification_targets(targets)
+        if targets.dtype.kind not in "biu":  # these always pass the check, which is slow
+            check_classification_targets(targets)
         self._check_parameters()
         classes, labels = np.unique(targets, return_inverse=True)
         data = binned(matrix, labels, self._nominal())
