@@ -43,6 +43,7 @@ def link_categories(places: Source, **options: Any) -> pl.DataFrame:
     matcher = _matcher(shops, chosen)
     guessed = matcher.shops.with_columns(shops["name"]).drop("topics")
     guessed = guessed.filter(pl.col("source").ne_missing("given"))
+    guessed = guessed.with_columns(pl.col("source").fill_null("no guess"))
     rows = pl.concat([matcher.links, guessed], how="diagonal")
     return rows.select("place", "name", "category", "topics", "source")
 

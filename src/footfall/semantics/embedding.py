@@ -7,9 +7,10 @@ import numpy as np
 from footfall import progress
 from footfall.semantics import shopping
 from footfall.semantics.cache import Arrays, cached
-from footfall.semantics.encoder import Reading, lead, sigmoid
+from footfall.semantics.documents import Documents
+from footfall.semantics.encoder import Reading, lead, sigmoid, unit_rows
 from footfall.semantics.graph import Graph, Matrix
-from footfall.semantics.sentences import SentenceModel, unit_rows
+from footfall.semantics.sentences import SentenceModel
 from footfall.semantics.spelling import Speller
 from footfall.semantics.spotting import Spotter
 from footfall.semantics.text import words
@@ -17,13 +18,16 @@ from footfall.semantics.text import words
 _INDEX_VERSION = "1"  # raise it when the index or the shopping model is made differently
 _TEXTS_A_STEP = 2_000
 
-# The weights of a topic's vote: its nearest entries, its centre, and entities spelled out.
-_NEAREST = 16.0
-_CENTRE = 12.0
-_SPOTTED = 3.0
-# The weights of the shopping model's log odds, and of shopping's lead in the vote.
+# The weights of a topic's vote: its nearest entries, its centre, shared words, and entities.
+_NEAREST = 20.0
+_CENTRE = 8.0
+_WORDS = 28.0
+_SPOTTED = 2.0
+# The weights in the log odds of shopping: the network's, its lead in the vote, and the words'.
 _NETWORK = 0.4
-_LEAD = 0.2
+_LEAD = 0.15
+_LEANING = 0.3
+_NEAR, _FAR = 0.55, 6.0
 
 
 class EmbeddingEncoder:
@@ -33,6 +37,7 @@ class EmbeddingEncoder:
         self.spotter = Spotter(graph)
         self.speller = Speller((entry.text for entry in graph.entries), model.is_word)
         self._model = model
+        self._documents = Documents(graph)
         self._index = _index(model, graph)
         self._entries = self._index.pop("entries")
         self._firsts = np.searchsorted(graph.entry_topics, np.arange(len(graph.topics)))
@@ -42,9 +47,13 @@ class EmbeddingEncoder:
         mended = [self.speller.mend(text) for text in texts]
         vectors = self._model.embed(mended)
         closeness, nearest = self._nearest_entries(vectors)
-        spotted = self.spotter.weights([words(text) for text in mended])
-        votes = nearest + _CENTRE * (vectors @ self.centres.T) + _SPOTTED * spotted
+        queries = [words(text) for text in mended]
+        cosines, leanings = self._documents.compare(queries)
+        votes = nearest + _CENTRE * (vectors @ self.centres.T)
+        votes += _WORDS * cosines + _SPOTTED * self.spotter.weights(queries)
         odds = _NETWORK * shopping.log_odds(self._index, vectors) + _LEAD * lead(votes, self.graph)
+        # With nothing near it in the graph, a text is more likely noise than a rare product.
+        odds += _LEANING * leanings - _FAR * np.maximum(_NEAR - closeness.max(axis=1), 0)
         return Reading(votes, closeness, sigmoid(odds), vectors)
 
     def _nearest_entries(self, vectors: Matrix) -> tuple[Matrix, Matrix]:

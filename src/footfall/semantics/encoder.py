@@ -9,6 +9,9 @@ from footfall.semantics.graph import Graph, Matrix
 from footfall.semantics.spelling import Speller
 from footfall.semantics.spotting import Spotter
 
+_AGREED = 0.7  # of the vote, for one department
+_NEAR = 0.62
+
 
 class Reading(NamedTuple):
     """What an encoder makes of some texts, before any venue is considered."""
@@ -28,6 +31,21 @@ class Encoder(Protocol):
 
     def read(self, texts: Sequence[str]) -> Reading:
         """Read tidy texts."""
+
+
+def unit_rows(vectors: Matrix) -> Matrix:
+    lengths: Matrix = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-9)
+
+
+def sure_topics(reading: Reading, graph: Graph) -> list[int | None]:
+    """Each name's best topic, if the graph has something near it and the vote is clear."""
+    found: list[int | None] = []
+    for shares, closeness in zip(softmax(reading.votes), reading.closeness, strict=True):
+        best = int(shares.argmax())
+        agreed = shares[graph.topics_of[graph.topics[best].department]].sum()
+        found.append(best if agreed >= _AGREED and closeness[best] >= _NEAR else None)
+    return found
 
 
 def softmax(votes: Matrix) -> Matrix:

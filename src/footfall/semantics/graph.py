@@ -25,6 +25,7 @@ class Department:
     shopping: bool
     aliases: tuple[str, ...] = ()
     covers: tuple[str, ...] = ()  # the departments that a general store carries
+    is_foreign: bool = False  # from a taxonomy of the user's, and like none of ours
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Graph:
     def __init__(self, topics: Sequence[Topic]) -> None:
         self.topics = list(topics)
         self.is_shopping = np.array([topic.department.shopping for topic in topics], bool)
+        self.is_foreign = np.array([topic.department.is_foreign for topic in topics], bool)
         self.topics_of: dict[Department, list[int]] = {}
         for number, topic in enumerate(topics):
             self.topics_of.setdefault(topic.department, []).append(number)
@@ -68,11 +70,12 @@ class Graph:
 
     @cached_property
     def topics_called(self) -> dict[Words, list[int]]:
-        return _by_name((n, (t.name, *t.aliases)) for n, t in enumerate(self.topics))
+        own = ((n, topic) for n, topic in enumerate(self.topics) if not self.is_foreign[n])
+        return _by_name((n, (topic.name, *topic.aliases)) for n, topic in own)
 
     @cached_property
     def departments_called(self) -> dict[Words, list[Department]]:
-        return _by_name((each, (each.name, *each.aliases)) for each in self.topics_of)
+        return _by_name((d, (d.name, *d.aliases)) for d in self.topics_of if not d.is_foreign)
 
 
 def _entries(topic: Topic, number: int) -> Iterable[Entry]:

@@ -1,13 +1,13 @@
 """Linking a venue's own category names to the graph's topics."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from footfall.semantics.encoder import Encoder
-from footfall.semantics.graph import Department, Graph, Matrix
+from footfall.semantics.encoder import Encoder, sure_topics
+from footfall.semantics.graph import Department, Graph, Matrix, Topic
 from footfall.semantics.text import Words, key, tidy, words
 
 # How strongly a category claims a topic. The strongest claim gets the topic's searches.
@@ -16,10 +16,9 @@ NAMED = 1.0
 DEPARTMENT = 0.9
 GUESSED = 0.75
 CARRIED = 0.6  # by a general store: the least that counts as having it
-_RELATED = 0.4  # in the department of a topic that it has
+RELATED = 0.4  # in the department of a topic that it has
 
-_CLOSE_ENOUGH = 0.5
-_PARTS = re.compile(r"[,;/&+|()>]|\band\b| - ")
+_PARTS = re.compile(r"[,;/&+|>]|\band\b| - ")
 _PREMISES = frozenset(key("shop store stores outlet boutique retail retailer other misc the"))
 
 
@@ -38,22 +37,24 @@ def parts_of(category: str) -> list[str]:
     return [part.strip() for part in parts if words(part)]
 
 
-def link(categories: Sequence[str], encoder: Encoder) -> list[Link]:
-    return [_link(category, encoder) for category in categories]
-
-
-def _link(category: str, encoder: Encoder) -> Link:
+def link(category: str, encoder: Encoder) -> Link:
     graph = encoder.graph
+    # Of a path, the last step is the category.
+    parts = parts_of(category.rpartition(">")[2]) or parts_of(category)
     strengths, source = called(key(category), graph), "by name"
-    parts = parts_of(category)
-    if ">" in category:  # a path, whose last step is the category
-        parts = parts_of(category.rpartition(">")[2]) or parts
-    for part in () if strengths.any() else parts:
+    for part in [] if strengths.any() and len(parts) > 1 else parts:
         claim = _spelled_out(words(part), encoder)
+        if (wider := _half_named(words(part), claim, graph)).any():
+            # Alone, "Kitchen" may fit kitchens or sell pans. In a list it is a department.
+            claim = wider if len(parts) > 1 else np.maximum(claim, wider)
         if not claim.any():
             claim, source = _by_meaning(part, encoder), "by meaning"
         strengths = np.maximum(strengths, claim)
-    return Link(with_relatives(strengths, graph), source if strengths.any() else "not linked")
+    names = {key(category), *map(words, parts)}
+    for topic in np.flatnonzero(graph.is_foreign):
+        if key(graph.topics[topic].name) in names:
+            strengths[topic] = NAMED
+    return Link(_with_relatives(strengths, graph), source if strengths.any() else "not linked")
 
 
 def called(name: Words, graph: Graph) -> Matrix:
@@ -86,29 +87,62 @@ def _spelled_out(name: Words, encoder: Encoder) -> Matrix:
         if (strengths := called(spelling, encoder.graph)).any():
             return strengths
     strengths = np.zeros(len(encoder.graph.topics), np.float32)
-    strengths[[entry.topic for entry in encoder.spotter.entities.get(bare, [])]] = GUESSED
+    strengths[[entry.topic for entry in encoder.spotter.called(bare)]] = GUESSED
+    strengths[encoder.graph.is_foreign] = 0
     return strengths
+
+
+def _half_named(name: Words, claim: Matrix, graph: Graph) -> Matrix:
+    """Departments with this as one part of a name: "Party" for "Party, cards and gifts"."""
+    strengths = np.zeros_like(claim)
+    if not any(each.shopping for each in graph.departments_called.get(name, [])):
+        for department, topics in graph.topics_of.items():
+            if name in _halves(department) and not claim[topics].any():
+                strengths[topics] = GUESSED
+    return strengths
+
+
+@cache
+def _halves(department: Department) -> set[Words]:
+    names = (department.name, *department.aliases) if department.shopping else ()
+    return {words(part) for name in names for part in parts_of(name)}
 
 
 def _by_meaning(part: str, encoder: Encoder) -> Matrix:
     """The best topic, within what the name's last words say if they are an alias."""
-    name = words(part)
-    ends = (called(name[start:], encoder.graph) for start in range(1, len(name)))
-    strengths = next((end for end in ends if end.any()), called((), encoder.graph))
-    reading = encoder.read([part])
-    votes = np.where(strengths > 0, reading.votes[0], -np.inf) if strengths.any() else reading.votes
-    best = votes.argmax()
-    strengths = np.minimum(strengths, CARRIED)
-    if strengths.any() or reading.closeness[0, best] >= _CLOSE_ENOUGH:
+    graph, name, reading = encoder.graph, words(part), encoder.read([part])
+    for start in range(1, len(name)):
+        if (kind := called(name[start:], graph)).any():
+            strengths = np.minimum(kind, CARRIED)
+            strengths[np.where(kind > 0, reading.votes[0], -np.inf).argmax()] = GUESSED
+            return strengths
+    strengths = np.zeros(len(graph.topics), np.float32)
+    (best,) = sure_topics(reading, graph)
+    if best is not None and (reading.shopping[0] >= 0.5 or not graph.is_shopping[best]):
         strengths[best] = GUESSED
     return strengths
 
 
-def with_relatives(strengths: Matrix, graph: Graph) -> Matrix:
+def _with_relatives(strengths: Matrix, graph: Graph) -> Matrix:
+    """A shop has a weak claim on the rest of its department.
+
+    One that is a kind of the department's shop, as "Ladies fashion" is of "Fashion", carries its
+    goods: jeans and coats, though not the other kinds.
+    """
     related = np.zeros_like(strengths)
     for topics in graph.topics_of.values():
-        related[topics] = _RELATED * (strengths[topics].max() >= CARRIED)
+        if has := [topic for topic in topics if strengths[topic] >= CARRIED]:
+            kinds = [topic for topic in topics if _is_kind_of_shop(graph.topics[topic])]
+            related[topics] = RELATED if set(has).isdisjoint(kinds) else CARRIED
+            related[kinds] = RELATED
     return np.maximum(strengths, related)
+
+
+@cache
+def _is_kind_of_shop(topic: Topic) -> bool:
+    endings = [key(name) for name in (topic.department.name, *topic.department.aliases)]
+    names = [key(alias) for alias in topic.aliases if topic.department.shopping]
+    return any(name[start:] in endings for name in names for start in range(1, len(name)))
 
 
 def describe(strengths: Matrix, graph: Graph) -> str | None:

@@ -17,6 +17,7 @@ from footfall.semantics.tenants import Tenants
 from footfall.semantics.text import LONGEST, key, tidy, words
 
 _QUERIES_A_STEP = 1_000
+_FITTING = 0.1  # the score of a category that has to do with a query
 _CERTAIN = 0.99
 _BY_NAME = 0.2  # the share of a score that is the likeness of the category's own name
 _ANSWERS = {
@@ -47,8 +48,10 @@ class Matcher:
         self.encoder_name = self._encoder.name
         self._shops = with_categories(places, corrections, self._encoder)
         self.categories: list[str] = self._shops["category"].drop_nulls().unique().sort().to_list()
-        automatic = zip(self.categories, links.link(self.categories, self._encoder), strict=True)
-        made = [corrections.applied(category, link, graph) for category, link in automatic]
+        made = [
+            corrections.applied(category, links.link(category, self._encoder), graph)
+            for category in self.categories
+        ]
         self.links = pl.DataFrame(
             [
                 (category, links.describe(link.strengths, graph), link.source)
@@ -60,8 +63,9 @@ class Matcher:
         self._supply = Supply(made, self._encoder)
         self._tenants = Tenants(self._shops["name"].to_list(), self._encoder)
         self._names = self._encoder.read([tidy(name) for name in self.categories]).vectors
-        self._columns = {name: column for column, name in enumerate(self.categories)}
-        self._called = {key(name): name for name in self.categories if key(name)}
+        columns = {name: column for column, name in enumerate(self.categories)}
+        self._shop_columns = [columns.get(name) for name in self._shops["category"]]
+        self._called = {key(name): column for name, column in columns.items() if key(name)}
         # Row 0 answers an empty query.
         self._rows = {"": 0}
         self._answers = pl.DataFrame([{"score": 0.0, "shopping": 0.0, "offered": 0.0}], _ANSWERS)
@@ -107,34 +111,37 @@ class Matcher:
         graph, reading = self._encoder.graph, self._encoder.read(texts)
         similarities = self._similarities_of(reading)
         shopping = reading.shopping.astype(float)
-        if_shopping = softmax(reading.votes[:, graph.is_shopping])
-        offered = if_shopping @ self._supply.has[graph.is_shopping]
-        categories: list[str | None] = [None] * len(texts)
-        if self.categories:
-            categories = [self.categories[column] for column in similarities.argmax(axis=1)]
-        places: list[str | None] = [None] * len(texts)
-        for row, text in enumerate(texts):
-            named = self._called.get(words(text))
-            if (tenant := self._tenants.named(text, shopping[row])) is not None:
-                places[row], named = self._shops["place"][tenant], self._shops["category"][tenant]
-                shopping[row], offered[row] = _CERTAIN, 1
-            if named is not None:
-                similarities[row, self._columns[named]] = offered[row] = 1
-                categories[row] = named
+        offered = softmax(reading.votes[:, graph.is_shopping]) @ self._supply.has[graph.is_shopping]
+        tenants = list(map(self._tenant, texts, similarities, shopping))
+        for row, (text, tenant) in enumerate(zip(texts, tenants, strict=True)):
+            column = self._called.get(words(text))
+            if tenant is not None:
+                column, shopping[row], offered[row] = self._shop_columns[tenant], _CERTAIN, 1
+            if column is not None:
+                similarities[row, column] = offered[row] = 1
         topics = [
-            graph.topics[n] if reading.closeness[row, n] else None
-            for row, n in enumerate(reading.votes.argmax(axis=1))
+            graph.topics[best] if closeness[best] > 0 else None
+            for best, closeness in zip(reading.votes.argmax(axis=1), reading.closeness, strict=True)
         ]
         answers = {
-            "category": categories,
+            "category": [
+                self.categories[row.argmax()] if len(row) else None for row in similarities
+            ],
             "score": similarities.max(axis=1, initial=0).astype(float).round(4),
             "shopping": shopping.round(5),
             "offered": offered.round(4),
             "topic": [topic and topic.name for topic in topics],
             "department": [topic and topic.department.name for topic in topics],
-            "place": places,
+            "place": self._shops["place"].gather(pl.Series(tenants, dtype=pl.UInt32)),
         }
         return pl.DataFrame(answers, _ANSWERS), similarities
+
+    def _tenant(self, text: str, similarities: Matrix, shopping: float) -> int | None:
+        def fits(tenant: int) -> bool:
+            column = self._shop_columns[tenant]
+            return shopping >= 0.5 and (column is None or bool(similarities[column] >= _FITTING))
+
+        return self._tenants.named(text, fits)
 
     def _similarities_of(self, reading: Reading) -> Matrix:
         """The share of the vote that each category serves, less if nothing in the graph is near.
@@ -145,4 +152,6 @@ class Matcher:
         by_name = np.clip(reading.vectors @ self._names.T, 0, 1)
         served += 1e-3 * by_name * (served.max(axis=1, keepdims=True, initial=0) + 1e-30)
         known = np.sqrt(reading.closeness.max(axis=1, keepdims=True))
-        return np.asarray(np.minimum(served * known * (1 - _BY_NAME + _BY_NAME * by_name), 1))
+        return np.asarray(
+            np.minimum(served * known * (1 - _BY_NAME + _BY_NAME * by_name), _CERTAIN)
+        )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from footfall.semantics.encoder import unit_rows
 from footfall.semantics.graph import Matrix
 from footfall.semantics.hub import ModelError, ModelFiles
 
@@ -57,11 +58,6 @@ class SentenceModel:
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         (output,) = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
         return output[0].sum(axis=0) if output.ndim == 3 else output[0]
-
-
-def unit_rows(vectors: Matrix) -> Matrix:
-    lengths: Matrix = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.maximum(lengths, 1e-9)
 
 
 def _tokenizer(settings: str) -> Any:

@@ -8,14 +8,12 @@ import polars as pl
 from footfall import progress
 from footfall.semantics import links
 from footfall.semantics.corrections import Corrections
-from footfall.semantics.encoder import Encoder, softmax
-from footfall.semantics.graph import Department
+from footfall.semantics.encoder import Encoder, sure_topics
 from footfall.semantics.text import Words, tidy, words
 from footfall.wording import listed, quoted
 
 _NAMES_A_STEP = 1_000
-_SURE = 0.7  # of the vote, for one department
-_CLOSE = 0.55
+_NUMBERED = r"(?i)^(unit|shop|store|zone|area|room|lot|kiosk|stall|place)?[\W_]*\w?\d+\w?$"
 # An id stands in for a missing name only if it reads as one: "Starbucks", and not "unit-12".
 _NAME = pl.coalesce("name", pl.when(~pl.col("place").str.contains(r"\d|^.{0,2}$")).then("place"))
 
@@ -28,7 +26,8 @@ def with_categories(
     category = pl.when(pl.col("category").str.contains(r"\S")).then("category")
     shops = shops.with_columns(name=_NAME, category=category)
     own = shops["category"].drop_nulls().unique().sort().to_list()
-    names = shops.filter(pl.col("category").is_null())["name"].drop_nulls().unique().to_list()
+    to_guess = pl.col("category").is_null() & ~pl.col("name").str.contains(_NUMBERED)
+    names = shops.filter(to_guess)["name"].unique(maintain_order=True).to_list()
     guesses = dict(zip(names, _guess(names, own, encoder), strict=True))
     guess = pl.col("name").replace_strict(guesses, default=None, return_dtype=pl.String)
     given = pl.when(pl.col("category").is_not_null()).then(pl.lit("given"))
@@ -55,7 +54,7 @@ def _guess(names: Sequence[str], own: list[str], encoder: Encoder) -> list[str |
     if not names:
         return []
     graph = encoder.graph
-    claims = np.array([link.strengths for link in links.link(own, encoder)])
+    claims = np.array([links.link(category, encoder).strengths for category in own])
     categories: list[str | None] = [
         own[claims[:, number].argmax()]
         if own and claims[:, number].max() > links.CARRIED
@@ -70,24 +69,20 @@ def _guess(names: Sequence[str], own: list[str], encoder: Encoder) -> list[str |
 
 
 def _topics(names: list[str], encoder: Encoder) -> list[int | None]:
-    reading = encoder.read(names)
-    graph, shares = encoder.graph, softmax(reading.votes)
+    graph, reading = encoder.graph, encoder.read(names)
     found: list[int | None] = []
-    for name, share, closeness in zip(names, shares, reading.closeness, strict=True):
+    for name, votes, sure in zip(names, reading.votes, sure_topics(reading, graph), strict=True):
         if stated := _stated(words(name), encoder):
-            found.append(stated[share[stated].argmax()])
-            continue
-        best = int(share.argmax())
-        department: Department = graph.topics[best].department
-        is_sure = share[graph.topics_of[department]].sum() >= _SURE and closeness[best] >= _CLOSE
-        found.append(best if is_sure and department.shopping else None)
+            found.append(stated[votes[stated].argmax()])
+        else:
+            found.append(sure if sure is not None and graph.is_shopping[sure] else None)
     return found
 
 
 def _stated(name: Words, encoder: Encoder) -> list[int]:
     """The topics of a known brand, or of the trade that the name states: "Kim's Bakery"."""
     graph = encoder.graph
-    whole = encoder.spotter.entities.get(name, [])
+    whole = encoder.spotter.called(name)
     if brands := [e.topic for e in whole if e.kind == "brand" and graph.is_shopping[e.topic]]:
         return brands
     for stop in range(len(name), 0, -1):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cached_property
 
 from footfall.semantics.text import singular, spelled
 
@@ -26,6 +25,7 @@ class Speller:
         self._singulars = set(map(singular, self._counts))
         self._is_word = is_word
         self._shortest = shortest
+        self._by_initial: dict[str, dict[str, list[str]]] = {}
 
     def knows(self, word: str) -> bool:
         return singular(word) in self._singulars or self._is_word(word)
@@ -38,19 +38,22 @@ class Speller:
         word = piece.rstrip(",.?!")
         if len(word) < self._shortest or not word.isalpha() or self.knows(word):
             return piece
-        near = {each for form in _shortened(word) for each in self._by_form.get(form, ())}
+        by_form = self._by_form(word[0])
+        near = {each for form in _shortened(word) for each in by_form.get(form, ())}
         ranked = [(not _one_slip(word, each), -self._counts[each], each) for each in near]
         is_far, _, best = min(ranked, default=(False, 0, word))
         return piece if is_far and len(word) < _TWO_SLIPS_FROM else best + piece[len(word) :]
 
-    @cached_property
-    def _by_form(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for word in self._counts:
-            if len(word) >= self._shortest - 1 and word.isalpha():
-                for form in _shortened(word):
-                    found.setdefault(form, []).append(word)
-        return found
+    def _by_form(self, initial: str) -> dict[str, list[str]]:
+        """Made for a letter when it is first needed, so that a few queries start quickly."""
+        if initial not in self._by_initial:
+            found: dict[str, list[str]] = {}
+            for word in self._counts:
+                if word[0] == initial and len(word) >= self._shortest - 1 and word.isalpha():
+                    for form in _shortened(word):
+                        found.setdefault(form, []).append(word)
+            self._by_initial[initial] = found
+        return self._by_initial[initial]
 
 
 def _shortened(word: str) -> list[str]:

@@ -23,16 +23,20 @@ class Spot(NamedTuple):
 class Spotter:
     def __init__(self, graph: Graph) -> None:
         self._topics = len(graph.topics)
-        self.entities: dict[Words, list[Entry]] = {}
+        self._entities: dict[str, list[Entry]] = {}
         for entry in graph.entries:
-            self.entities.setdefault(entry.words, []).append(entry)
+            self._entities.setdefault("".join(entry.words), []).append(entry)
+
+    def called(self, name: Words) -> list[Entry]:
+        """Spaces do not count: "bar stool" is "barstool"."""
+        return self._entities.get("".join(name), [])
 
     def spots(self, query: Words) -> list[Spot]:
         """The longest entities that do not overlap, from the last: English ends on its noun."""
         found, stop = [], len(query)
         while stop > 0:
             for start in range(max(0, stop - _LONGEST_ENTITY), stop):
-                if entries := self.entities.get(query[start:stop]):
+                if entries := self.called(query[start:stop]):
                     found.append(Spot(start, stop, entries))
                     stop = start + 1
                     break

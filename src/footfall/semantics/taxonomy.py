@@ -38,11 +38,12 @@ def graph_with(files: Sequence[str], categories: Sequence[str]) -> Graph:
     names = [*categories, *(part for category in categories for part in parts_of(category))]
     for topic in topics:
         names += [topic.name, *topic.aliases, topic.department.name, *topic.department.aliases]
-    anchors = set(map(key, set(names))) - {()}
+    anchors = {name: key(name) for name in sorted(set(names)) if key(name)}
     paths = [Path(file) for file in files]
     dumps = [path for path in paths if dbpedia.is_dump(path)]
     edges = pl.concat([EDGES.to_frame(), *(read_edges(p) for p in paths if p not in dumps)])
-    grafts = _from_lists(edges, anchors) + (_from_dumps(dumps, anchors) if dumps else [])
+    grafts = _from_lists(edges, set(anchors.values()))
+    grafts += _from_dumps(dumps, anchors) if dumps else []
     if not grafts:
         raise InputError(
             "--taxonomy has nothing under any category of the venue or of the built-in graph. "
@@ -67,25 +68,25 @@ def _from_lists(edges: pl.DataFrame, anchors: set[Words]) -> Grafts:
     return _named(_walk(edges, {node: node for node in start}, _LIST_DEPTH), name)
 
 
-def _from_dumps(dumps: list[Path], anchors: set[Words]) -> Grafts:
+def _from_dumps(dumps: list[Path], anchors: Mapping[str, Words]) -> Grafts:
+    keys = set(anchors.values())
+
     def anchored(nodes: Iterable[str]) -> dict[str, str]:
-        return {node: node for node in nodes if key(dbpedia.title(node)) in anchors}
+        return {node: node for node in nodes if key(dbpedia.title(node)) in keys}
 
     def make() -> Arrays:
         edges = dbpedia.subcategories(dumps)
         nodes = pl.concat([edges["parent"], edges["child"]]).unique(maintain_order=True)
         # An anchor may have articles and no subcategories, and so be missing from the edges.
-        guesses = [
-            "Category:" + "_".join(name).capitalize() + s for name in anchors for s in ("", "s")
-        ]
+        guesses = [f"Category:{name.capitalize().replace(' ', '_')}" for name in anchors]
         short = nodes.filter(nodes.str.count_matches("_") < 4)
-        reached = _walk(edges, anchored([*short, *sorted(guesses)]), _DBPEDIA_DEPTH)
+        reached = _walk(edges, anchored([*short, *guesses]), _DBPEDIA_DEPTH)
         members = dbpedia.articles(dumps, list(reached))
         grafts = _named(_walk(members, reached, 1), dbpedia.title)[: _MOST_TERMS + 1]
         return {"grafts": np.array(grafts, str).reshape(-1, 2)}
 
     stamps = [f"{path.resolve()} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in dumps]
-    stored = cached("dbpedia", [*stamps, *sorted(map(" ".join, anchors))], make)
+    stored = cached("dbpedia", [*stamps, *anchors], make)
     return [(anchor, term) for anchor, term in stored["grafts"].tolist()]
 
 
@@ -118,6 +119,8 @@ def _grafted(graph: Graph, grafts: Grafts) -> Graph:
             topics[alike[0]] = replace(topics[alike[0]], terms=(*topics[alike[0]].terms, *own))
             continue
         departments = [d for d in graph.departments_called.get(key(anchor), []) if d.shopping]
-        department = departments[0] if departments else Department(anchor, shopping=True)
+        department = (
+            departments[0] if departments else Department(anchor, shopping=True, is_foreign=True)
+        )
         topics.append(Topic(anchor, department, terms=tuple(own)))
     return Graph(topics)

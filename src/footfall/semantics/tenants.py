@@ -1,6 +1,6 @@
 """Telling when a query names one of the venue's own tenants."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from footfall.semantics.encoder import Encoder
 from footfall.semantics.spelling import Speller
@@ -27,21 +27,27 @@ class Tenants:
         # Without spaces, so that "footlocker" and "h & m" are found.
         self._numbers: dict[str, int] = {}
         keys = {number: words(name) for number, name in tidied.items()}
-        for form in (lambda name: name, _core):
-            for number, name in keys.items():
-                self._numbers.setdefault(_joined(form(name)), number)
+        cores = {number: _core(name) for number, name in keys.items()}
+        for number, name in keys.items():
+            self._numbers.setdefault(_joined(name), number)
+        for number, core in cores.items():
+            if core != keys[number] and not self._is_plain_term(core):
+                self._numbers.setdefault(_joined(core), number)
         self._numbers.pop("", None)
 
-    def named(self, text: str, shopping: float) -> int | None:
-        """The tenant that a tidy query asks for, given how likely it is to be shopping."""
+    def named(self, text: str, fits: Callable[[int], bool]) -> int | None:
+        """The tenant that a tidy query asks for, if any.
+
+        `fits` says whether the query is about the kind of thing that a tenant sells.
+        """
         if not self._numbers:
             return None
-        for spelling in (text, self._speller.mend(text)):
-            if (number := self._named(words(spelling), shopping)) is not None:
+        for spelling in dict.fromkeys((text, self._speller.mend(text))):
+            if (number := self._named(words(spelling), fits)) is not None:
                 return number
         return None
 
-    def _named(self, query: Words, shopping: float) -> int | None:
+    def _named(self, query: Words, fits: Callable[[int], bool]) -> int | None:
         for size in range(min(len(query), _LONGEST_NAME), 0, -1):
             for start in range(len(query) - size + 1):
                 name = query[start : start + size]
@@ -49,21 +55,21 @@ class Tenants:
                 if number is None:
                     continue
                 rest = query[:start] + query[start + size :]
-                if not rest or self._is_meant(name, rest, shopping):
+                if not rest or self._is_meant(name, rest, fits(number)):
                     return number
         return None
 
-    def _is_meant(self, name: Words, rest: Words, shopping: float) -> bool:
+    def _is_meant(self, name: Words, rest: Words, is_fitting: bool) -> bool:
         """Beside other words a name may be none: "ugg boots" and "oasis lyrics" are no shops."""
         if _WAYFINDING.issuperset(name):
             return False
-        if _WAYFINDING.issuperset(rest):
+        if _WAYFINDING.issuperset(rest) or not all(map(self._encoder.speller.knows, name)):
             return True
-        entries = self._encoder.spotter.entities.get(name, [])
-        if any(entry.kind != "brand" for entry in entries):
-            return False
-        is_everyday = len(name) == 1 and self._encoder.speller.knows(name[0])
-        return shopping >= 0.5 and bool(entries) if is_everyday else True
+        return is_fitting and not self._is_plain_term(name)
+
+    def _is_plain_term(self, name: Words) -> bool:
+        kinds = {entry.kind for entry in self._encoder.spotter.called(name)}
+        return bool(kinds) and "brand" not in kinds
 
 
 def _core(name: Words) -> Words:

@@ -8,6 +8,7 @@ Words = tuple[str, ...]
 
 LONGEST = 200  # characters: a search says what it is about long before that
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -15,11 +16,16 @@ def tidy(text: str) -> str:
     """
     >>> tidy("  Caf\u00e9\\tAU_lait ")
     'cafe au lait'
+    >>> tidy("\U0001f355")
+    'slice of pizza'
     """
     text = text.strip()[:LONGEST].lower()
     if not text.isascii():
         text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).lower())
         text = unicodedata.normalize("NFC", text).replace("’", "'")
+        if not _WORD.search(text):
+            names = (unicodedata.name(emoji, "") for emoji in dict.fromkeys(_EMOJI.findall(text)))
+            text = " ".join(names).lower()[:LONGEST] or text
     return " ".join(text.replace("_", " ").split())
 
 
