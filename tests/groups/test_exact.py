@@ -112,17 +112,12 @@ def test_presence(chance, way):
             (who, a, b, chance.choice("xxxy")) for a, b in pairwise(cuts) if chance.random() < 0.85
         ]
     first, last = min(row[1] for row in rows), max(row[2] for row in rows)
-    moments = [
-        (
-            t,
-            t + 1,
-            {
-                who: next(((0, 0, p) for v, a, b, p in rows if v == who and a <= t < b), None)
-                for who in "abcde"
-            },
-        )
-        for t in range(first, last)
-    ]
+
+    def at(who, time):
+        held = [p for v, a, b, p in rows if v == who and a <= time < b + (way == "ticks")]
+        return (0, 0, held[-1]) if held else None
+
+    moments = [(t, t + 1, {who: at(who, t) for who in "abcde"}) for t in range(first, last + 1)]
     _, duration, weight = thresholds(chance)
     span = {"proportional": None, "pessimistic": last - first, "ticks": last - first + 1}[way]
     options = {"model": "ticks", "tick": 1} if way == "ticks" else {"gaps": way}

@@ -194,3 +194,9 @@ def test_a_given_pattern_on_positions():
     assert find_calendar_groups(log, pattern="Fri", **LIMITS).is_empty()
     with pytest.raises(InputError, match="no day of 2031"):
         find_calendar_groups(log, pattern="2031/*/*/*", **LIMITS)
+
+
+def test_a_blank_floor_or_height_is_the_last_one():
+    log = standing(("a", 0, 90, 0, 0, 3), ("b", 0, 90, 1, 0, 3)).with_columns(z=100.0)
+    log = log.with_columns(pl.when(pl.int_range(pl.len()) % 3 > 0).then(pl.col("floor", "z")))
+    assert find_groups(log, smooth=True, **LIMITS)["weight"].to_list() == [1, 1]

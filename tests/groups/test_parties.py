@@ -4,7 +4,7 @@ import pytest
 from crowds import composed_crowd, pair_scores, pairs_in, simulated_pairs
 from helpers import SHARED, needs_real_data, presence
 
-from footfall import find_parties
+from footfall import find_groups, find_parties
 
 
 def walks(routes, noise=0.05):
@@ -38,15 +38,25 @@ def test_a_queue_is_no_party_but_two_who_join_it_together_are():
     assert pairs_in(find_parties(walks(with_companion(routes, "q7")))) == {("friend", "q7")}
 
 
+@pytest.mark.parametrize("serving", [3, 30])
+def test_a_queue_is_no_party_where_only_the_till_is_seen(serving):
+    routes = {}
+    for n in range(40):
+        joins, leaves = serving * n, serving * (n + 10)
+        routes[f"q{n}"] = [(joins - 5, 14, 0), (joins, 8, 0), (leaves, 0, 0), (leaves + 5, 0, 6)]
+    assert find_parties(walks(routes, noise=0)).is_empty()
+
+
+@pytest.mark.parametrize("noise", [0.05, 1])
 @pytest.mark.parametrize("seen_walking", [True, False])
-def test_neighbours_in_a_cafe_are_no_party(seen_walking):
+def test_neighbours_in_a_cafe_are_no_party(seen_walking, noise):
     routes = {}
     for n in range(12):
         seat, sits = (n % 4 * 0.9, n // 4 * 0.9), 40 * n * seen_walking
         routes[f"c{n}"] = [(sits, *seat), (sits + 1800, *seat)]
         if seen_walking:
             routes[f"c{n}"] = [(sits - 20, -25, 0), *routes[f"c{n}"], (sits + 1820, -25, 0)]
-    assert find_parties(walks(routes)).is_empty()
+    assert find_parties(walks(routes, noise)).is_empty()
 
 
 def test_a_coach_party_is_one_party_and_someone_passing_is_not_in_it():
@@ -85,6 +95,37 @@ def test_strangers_in_step_on_a_one_way_route_are_no_party():
         times = enters + np.cumsum([0, *random.normal(120, 3, 5)])
         rows += [(str(who), times[n], times[n + 1], f"room-{n}") for n in range(5)]
     assert find_parties(presence(*rows)).height < 20
+
+
+def test_an_audience_is_mostly_apart_but_a_guided_tour_is_a_party():
+    random, rows = np.random.default_rng(0), []
+    for who in range(200):
+        film = 10_000 * (who % 4)
+        times = film + random.uniform([0, 1200, 7500, 7600], [1200, 1500, 7590, 7700])
+        rows += [
+            (str(who), times[n], times[n + 1], at) for n, at in enumerate(("foyer", "hall", "exit"))
+        ]
+    parties = find_parties(presence(*rows))
+    assert parties.height < 200 / 3  # some neighbours in the queue do look alike
+    tour = [
+        (
+            f"t{who}",
+            *(45_000 + 300 * (room + side) + random.normal(0, 5) for side in (0, 1)),
+            f"room-{room}",
+        )
+        for who in range(30)
+        for room in range(8)
+    ]
+    on_tour = find_parties(presence(*rows, *tour)).filter(pl.col("visitor").str.starts_with("t"))
+    assert (on_tour["party"].n_unique(), on_tour.height) == (1, 30)
+
+
+def test_slow_devices_among_fast_ones_are_still_followed():
+    routes = {f"tag{n}": [(0, 0, 50 * n + 50), (600, 700, 50 * n + 50)] for n in range(5)}
+    log = walks(with_companion(routes | {"slow": [(0, 0, 0), (600, 700, 0)]}, "slow"))
+    log = log.filter(pl.col("visitor").str.starts_with("tag") | (pl.col("time") % 15 == 0))
+    assert pairs_in(find_parties(log)) == {("friend", "slow")}
+    assert find_groups(log)["visitor"].to_list() == ["friend", "slow"]
 
 
 @pytest.mark.parametrize("log", ["presence", "positions"])

@@ -75,6 +75,8 @@ def groups(
     asked = [flag for flag, given in views.items() if given]
     if len(asked) > 1 or (graphml and (sweep or calendar)):
         raise InputError(f"{listed(asked + ['--graphml'] * bool(graphml))} do not go together.")
+    if (min_shared != 1 and not communities) or (min_match_ratio != 0.7 and not calendar):
+        raise InputError("--min-shared needs --communities, and --min-match-ratio --calendar.")
     if graphml is not None and graphml.suffix.lower() != ".graphml":
         raise InputError(f"--graphml {graphml}: end the name in .graphml.")
 
@@ -82,9 +84,8 @@ def groups(
         if sweep:
             return footfall.sweep_groups(log, places=places, **options)
         if calendar:
-            pattern = None if calendar.lower() == "all" else calendar
             return footfall.find_calendar_groups(
-                log, pattern=pattern, min_match_ratio=min_match_ratio, places=places, **options
+                log, pattern=calendar, min_match_ratio=min_match_ratio, places=places, **options
             )
         mined = footfall.mine_groups(log, places=places, **options)
         if graphml is not None:

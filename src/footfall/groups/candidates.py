@@ -27,7 +27,6 @@ def near_pairs(
     window: int,
     summary: int,
     fewest_hits: int,
-    most: int | None = None,
 ) -> tuple[Ints, Ints, Ints]:
     """Each pair of tracks that is near in at least `fewest_hits` windows, and in how many."""
     tracks = len(pieces.edges) - 1
@@ -37,7 +36,7 @@ def near_pairs(
     slot, track, piece = _by_slot(slot, track, piece)
     edges = run_edges(slot)
 
-    most = most or max(_MOST_MEETINGS, 20 * len(slot))
+    most = max(_MOST_MEETINGS, 20 * len(slot))
 
     def meet(low: int, high: int) -> Ints:
         first, stop = np.searchsorted(edges, [low, high])

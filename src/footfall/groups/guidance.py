@@ -65,16 +65,17 @@ def _distance(motion: Motion) -> float:
 
 
 def _traced(pieces: Pieces) -> Ints:
-    """Each track's traced time."""
+    """The traced time of each track that has any."""
     lengths = pieces.end - pieces.start
-    return np.add.reduceat(lengths, pieces.edges[:-1]) if len(lengths) else np.zeros(1, int)
+    traced = np.add.reduceat(lengths, pieces.edges[:-1]) if len(lengths) else lengths
+    return traced[traced > 0] if traced.any() else np.zeros(1, int)
 
 
 def _duration(motion: Motion) -> float:
     lengths = (motion.pieces.end - motion.pieces.start)[:: 1 + len(motion.pieces.end) // 200_000]
     step = float(np.median(lengths[lengths > 0])) / SECOND if lengths.any() else 0.0
     if motion.tracks is None:
-        seconds, why = step, "the usual length of a stay"
+        seconds, why = step / 2, "half the usual length of a stay"
     else:
         usual = float(np.median(_traced(motion.pieces))) / SECOND
         seconds = max(min(3 * step, usual / 2), min(usual / 4, _LONGEST_NEEDED))

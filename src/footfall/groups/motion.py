@@ -23,7 +23,7 @@ from footfall.tracks.tracks import Tracks, as_tracks, choose_max_gap
 from footfall.visits.calendar import Calendar
 from footfall.visits.find import runs_and_stays
 from footfall.visits.observe import observe
-from footfall.visits.rules import Rules
+from footfall.visits.rules import USUAL_GAP, Rules, is_regular
 
 _ANY_GAP = 4e9  # seconds, and more than a log may span
 
@@ -108,7 +108,9 @@ def _from_presence(inputs: Inputs, options: GroupOptions) -> Motion:
     tick = choose_tick(time, edges, first, options.tick) if options.model == "ticks" else 0
     max_gap = _ANY_GAP if options.gaps == "linear" else options.max_gap or 0.0
     if not has_ends and not tick and options.gaps != "linear":
-        max_gap = choose_max_gap(edges, time, options.max_gap)
+        # Rows that come on no beat are check-ins, and nobody stays until their next one.
+        most = np.inf if is_regular(np.diff(time)[np.diff(time) > 0]) else USUAL_GAP
+        max_gap = choose_max_gap(edges, time, options.max_gap, most)
     rules = Rules(
         checkins=bool(tick) and not has_ends, visit_gap=max_gap, min_stay=0, staff_hours=0
     )
@@ -117,7 +119,7 @@ def _from_presence(inputs: Inputs, options: GroupOptions) -> Motion:
     stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))
     if tick:
         stays = spans_on_ticks(stays, first, tick)
-        last = first + (round((last - first) / tick) + 1) * tick
+        last = int(ints(stays["end"]).max(initial=first + tick))
     pieces = at_places(stays, observed.venue.tree, by="visitor")
     ids = categories(rows["visitor"]).gather(stays["visitor"].gather(pieces.edges[:-1]))
     return Motion(pieces, ids, inputs.clock, (first, last), tick, None)

@@ -10,7 +10,7 @@ from footfall.kernels import Bools
 
 Pattern = tuple[int | None, ...]
 
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _RANGES = (range(1, 10_000), range(1, 13), range(1, 32))
 FEWEST_DAYS = 3  # that a discovered pattern must select
 
@@ -22,7 +22,7 @@ def parse_pattern(text: str) -> Pattern:
     """
     parts = [part.strip() for part in str(text).split("/")]
     *numbers, weekday = ["*", "*", "*", *parts] if len(parts) == 1 else parts
-    names = [n for n, name in enumerate(_WEEKDAYS) if weekday[:3].title() == name]
+    names = [n for n, name in enumerate(_WEEKDAYS) if weekday.title() in (name[:2], name[:3], name)]
     valid = len(numbers) == 3 and all(
         part == "*" or (part.isdecimal() and int(part) in allowed)
         for part, allowed in zip(numbers, _RANGES, strict=True)
@@ -35,7 +35,7 @@ def parse_pattern(text: str) -> Pattern:
 def pattern_text(pattern: Pattern) -> str:
     *numbers, weekday = pattern
     parts = ["*" if number is None else str(number) for number in numbers]
-    return "/".join([*parts, "*" if weekday is None else _WEEKDAYS[weekday]])
+    return "/".join([*parts, "*" if weekday is None else _WEEKDAYS[weekday][:3]])
 
 
 def _fields(days: Sequence[date]) -> np.ndarray:

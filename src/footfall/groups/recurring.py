@@ -47,25 +47,27 @@ _SCHEMA = pl.Schema(
 def find_calendar_groups(
     log: Source,
     *,
-    pattern: str | None = None,
+    pattern: str = "all",
     min_match_ratio: float = 0.7,
     places: Source | None = None,
     **options: Any,
 ) -> pl.DataFrame:
-    """pattern, group, visitor, match_ratio, valid_days, days. With no pattern, all are tried.
+    """pattern, group, visitor, match_ratio, valid_days, days. `all` tries every pattern.
 
     Each local day is mined as a log of its own.
     """
     ratio = parsed("min_match_ratio", min_match_ratio, share)
-    wanted = None if pattern is None else parsed("calendar", pattern, parse_pattern)
+    wanted = None if str(pattern).lower() == "all" else parsed("calendar", pattern, parse_pattern)
     motion, chosen = read_motion(log, places, options, needs_zone=True)
+    if chosen.simplify is not None:
+        raise InputError("--simplify would join days that --calendar keeps apart. Leave it out.")
     if motion.clock.elapsed:
         raise InputError("Calendar groups need dates, and the log's times are plain seconds.")
     days = list(_by_day(motion))
     dates = [day for day, _, _ in days]
     patterns = list(all_patterns(dates)) if wanted is None else [(wanted, selected(wanted, dates))]
     if not patterns or not patterns[0][1].any():
-        what = f"no day of {pattern}" if pattern else f"fewer than {FEWEST_DAYS} days"
+        what = f"no day of {pattern}" if wanted else f"fewer than {FEWEST_DAYS} days"
         raise InputError(f"The log covers {what}. Give --calendar a pattern of days that it has.")
     # Thresholds that were left out suit one day, so they come from the fullest.
     limits = choose_limits(max(days, key=lambda day: len(day[1].pieces.start))[1], chosen)

@@ -58,7 +58,7 @@ def search(graph: Graph, test: Test, options: GroupOptions) -> Found:
         graph, test, _KEEP[options.keep], by_level, limit, work
     )
     if not finished:
-        keep = "Use --keep maximal, lower" if options.keep != "maximal" else "Lower"
+        keep = "Use --keep maximal, change" if options.keep != "maximal" else "Change"
         raise TooManyGroupsError(
             f"There are too many overlapping groups to list (the limit is {limit:,}). {keep} "
             "--max-distance, or raise --min-duration, --min-weight or --max-groups."

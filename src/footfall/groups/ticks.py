@@ -55,13 +55,17 @@ def tracks_on_ticks(tracks: Tracks, origin: int, tick: int) -> Pieces:
 
 
 def spans_on_ticks(stays: pl.DataFrame, origin: int, tick: int) -> pl.DataFrame:
-    """A stay holds the ticks from its start up to its end; one with no length, its nearest tick."""
+    """A stay holds the ticks from its start to its end; one with no length, its nearest tick.
+
+    A tick that two stays claim goes to the later.
+    """
     start, end = pl.col("start") - origin, pl.col("end") - origin
     nearest, is_moment = (start + tick // 2) // tick, start == end
     first = pl.when(is_moment).then(nearest).otherwise(-(-start // tick))
-    stop = pl.when(is_moment).then(nearest + 1).otherwise(-(-end // tick))
-    ticked = stays.with_columns(start=origin + first * tick, end=origin + stop * tick)
-    # Two moments in one tick: the earlier keeps it.
-    taken = pl.col("end").cum_max().shift().over("visitor")
-    ticked = ticked.with_columns(start=pl.max_horizontal("start", taken))
-    return ticked.filter(pl.col("end") > pl.col("start"))
+    last = pl.when(is_moment).then(nearest).otherwise(end // tick)
+    is_held = pl.col("end") > pl.col("start")
+    ticked = stays.with_columns(start=origin + first * tick, end=origin + (last + 1) * tick).filter(
+        is_held
+    )
+    taken = pl.col("start").cum_min(reverse=True).shift(-1).over("visitor")
+    return ticked.with_columns(end=pl.min_horizontal("end", taken)).filter(is_held)

@@ -27,7 +27,11 @@ class Tracks(NamedTuple):
 
 def as_tracks(fixes: pl.DataFrame, projection: Projection | None, by: str = "visitor") -> Tracks:
     x, y = fixes["x"].to_numpy(), fixes["y"].to_numpy()
-    z = fixes["z"].fill_null(0).to_numpy() if "z" in fixes.columns else np.zeros(len(x))
+    z = (
+        fixes["z"].fill_null(strategy="mean").fill_null(0).to_numpy()
+        if "z" in fixes.columns
+        else np.zeros(len(x))
+    )
     axes = (x, y, z) if projection is None else projection.to_space(x, y, z)
     floor = ints(fixes["floor"]) if "floor" in fixes.columns else np.zeros(len(x), np.int64)
     return Tracks(*map(frozen, (run_edges(frozen(fixes[by])), fixes["time"], *axes, floor)))
@@ -63,15 +67,27 @@ def usual_step(edges: Ints, time: Ints) -> float:
     return float(np.median(steps)) if len(steps) else 0.0
 
 
-def choose_max_gap(edges: Ints, time: Ints, given: float | None) -> float:
+def slow_step(edges: Ints, time: Ints) -> float:
+    """The usual step of the slower devices, which give too few rows to show in `usual_step`."""
+    long = np.flatnonzero(np.diff(edges) >= 10)[:_SAMPLE]
+    if len(long) == 0:
+        return 0.0
+    rows = np.linspace(edges[long] + 1, edges[long + 1] - 1, 7).astype(int)
+    steps = np.median(time[rows] - time[rows - 1], axis=0)
+    return float(np.quantile(steps, 0.95, method="higher")) / SECOND
+
+
+def choose_max_gap(edges: Ints, time: Ints, given: float | None, most: float = np.inf) -> float:
     """Long enough for two missed fixes, or for all but the rarest steps if sampling is uneven."""
     if given is not None:
         return given
     if len(steps := _steps(edges, time)) == 0:
         return 0.0
     usual, rare = np.quantile(steps, [0.5, 0.95])
-    gap = float(f"{1.05 * np.clip(rare, 3 * usual, 10 * usual):.2g}")
-    progress.note(f"--max-gap {gap:g}s: rows come every {duration(usual)}, and a few are missed.")
+    usual = max(usual, slow_step(edges, time))
+    gap = min(most, float(f"{1.05 * np.clip(rare, 3 * usual, 10 * usual):.2g}"))
+    why = "and a few are missed" if gap < most else "so for check-ins try --model ticks --tick 30m"
+    progress.note(f"--max-gap {gap:g}s: rows come up to {duration(usual)} apart, {why}.")
     return gap
 
 

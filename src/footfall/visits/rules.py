@@ -42,7 +42,7 @@ def choose_visit_gap(log: pl.DataFrame, options: StayOptions) -> float:
     if options.checkins and len(same_day := steps[steps < 12 * HOUR]) >= 100:
         needed = np.quantile(same_day, 0.75) / SECOND
         reason = "three quarters of same-day check-ins follow within it"
-    elif not has_ends and not options.checkins and _is_regular(steps):
+    elif not has_ends and not options.checkins and is_regular(steps):
         needed = _MISSED_FIXES * np.median(steps) / SECOND
         reason = f"rows come about every {duration(needed / _MISSED_FIXES)}"
     else:
@@ -53,7 +53,7 @@ def choose_visit_gap(log: pl.DataFrame, options: StayOptions) -> float:
     return gap
 
 
-def _is_regular(steps: np.ndarray) -> bool:
+def is_regular(steps: np.ndarray) -> bool:
     """Whether rows come on a beat, so that a step is sampling and not an absence."""
     if len(steps) < 10 or (usual := np.median(steps)) > _SLOWEST_SAMPLING:
         return False

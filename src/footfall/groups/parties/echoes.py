@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import Floats, Ints, in_threads, inner, ints, joined, kernel, run_edges
-from footfall.tables import HOUR, SECOND
+from footfall.tables import HOUR, MINUTE, SECOND
 
 _REACH = 3.0  # jitters, past which a row is no echo
 _COMPANIONS = 0.3  # that a visit is expected to have
@@ -38,6 +38,7 @@ class Rows(NamedTuple):
     visit: Ints
     arrival: Ints
     departure: Ints
+    rows_meanwhile: Ints  # everyone's, that begin during each visit
     arrivals_a_second: Floats
 
 
@@ -51,6 +52,8 @@ def index_rows(rows: pl.DataFrame) -> Rows:
     slot[order] = np.arange(len(order))
     visit = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     arrival = np.minimum.reduceat(start, edges[:-1])
+    departure = np.maximum.reduceat(end, edges[:-1])
+    earlier, later = np.searchsorted(start[by_start], [arrival - MINUTE, departure + MINUTE])
     before, after = np.searchsorted(np.sort(arrival), [arrival - HOUR // 2, arrival + HOUR // 2])
     return Rows(
         edges=edges,
@@ -61,17 +64,18 @@ def index_rows(rows: pl.DataFrame) -> Rows:
         end=end[order],
         visit=visit[order],
         arrival=arrival,
-        departure=np.maximum.reduceat(end, edges[:-1]),
+        departure=departure,
+        rows_meanwhile=later - earlier,
         arrivals_a_second=(after - before) / 3600,
     )
 
 
-def echo_scores(rows: Rows, noise: Noise, visits: Ints, shift: int = 0) -> list[np.ndarray]:
-    """Visits, those they may echo, and the log odds of that, with the visits moved by `shift`."""
+def echo_scores(rows: Rows, noise: Noise, visits: Ints, shifts: Ints) -> list[np.ndarray]:
+    """Visits, those they may echo, and the log odds of that, with each visit moved by its shift."""
     lengths = _length_densities(rows, noise.jitter)
 
     def score(low: int, high: int) -> tuple[Ints, Ints, Floats]:
-        return _scores(rows, lengths, noise, shift, visits[low:high])
+        return _scores(rows, lengths, noise, shifts[low:high], visits[low:high])
 
     return joined(in_threads(score, len(visits)))
 
@@ -115,27 +119,33 @@ class _Scratch(NamedTuple):
 
 @kernel
 def _scores(
-    rows: Rows, lengths: Floats, noise: Noise, shift: int, visits: Ints
+    rows: Rows, lengths: Floats, noise: Noise, shifts: Ints, visits: Ints
 ) -> tuple[Ints, Ints, Floats]:
     count = len(rows.arrival)
     scratch = _Scratch(
         np.zeros(count), np.zeros(count), np.empty(count, np.int64), np.empty(count, np.int64)
     )
     firsts, seconds, scores = [0][:0], [0][:0], [0.0][:0]
-    for visit in visits:
-        all_own = (rows.edges[visit + 1] - rows.edges[visit]) * np.log(noise.own_rows)
-        for other in scratch.met[: _gather(rows, lengths, noise, shift, visit, scratch)]:
-            score = (
-                all_own
-                + scratch.evidence[other]
-                + _arrival_odds(rows, visit, other, noise.jitter, shift)
-            )
+    for at in range(len(visits)):
+        visit, shift = visits[at], shifts[at]
+        if rows.departure[visit] == rows.arrival[visit]:
+            continue  # one moment shows no move
+        all_own = _size(rows, visit) * np.log(noise.own_rows)
+        met = scratch.met[: _gather(rows, lengths, noise, shift, visit, scratch)]
+        for other in met:
+            score = all_own + scratch.evidence[other]
+            score += _arrival_odds(rows, visit, other, noise.jitter, shift)
             scratch.evidence[other] = 0.0
             if score > _LOWEST_SCORE:
                 firsts.append(visit)
                 seconds.append(other)
                 scores.append(score)
     return np.array(firsts), np.array(seconds), np.array(scores)
+
+
+@inner
+def _size(rows: Rows, visit: int) -> int:
+    return int(rows.edges[visit + 1] - rows.edges[visit])
 
 
 @inner
@@ -153,18 +163,28 @@ def _gather(
 ) -> int:
     """Add each row's evidence to the visits it may echo: those with at least as many rows."""
     jitter, own_rows, own_ends = noise
-    size, met = rows.edges[visit + 1] - rows.edges[visit], 0
+    met = 0
     span = (rows.departure[visit] - rows.arrival[visit] + 4 * jitter) / SECOND
     for row in rows.slot[rows.edges[visit] : rows.edges[visit + 1]]:
         start, end, place = rows.start[row] + shift, rows.end[row] + shift, rows.place[row]
         low, high = rows.place_edges[place], rows.place_edges[place + 1]
-        near, touched = low + np.searchsorted(rows.start[low:high], start - int(_REACH * jitter)), 0
-        usual_length = lengths[place, _band(end - start, jitter)]
-        while near < high and rows.start[near] <= start + _REACH * jitter:
+        reach = int(_REACH * jitter)
+        first = low + np.searchsorted(rows.start[low:high], start - reach)
+        stop, ending_too, touched = first, 0, 0
+        while stop < high and rows.start[stop] <= start + reach:
+            stop, ending_too = stop + 1, ending_too + (abs(rows.end[stop] - end) <= reach)
+        # When a film begins or ends everyone moves, so chance is at least the others' share.
+        pair, seconds = 1 if shift else 2, 2 * reach / SECOND
+        in_a_rush = (stop - first - pair) / seconds / rows.rows_meanwhile[visit]
+        by_chance = max((high - low) / len(rows.start) / span, in_a_rush)
+        usual_length = max(
+            lengths[place, _band(end - start, jitter)],
+            (ending_too - pair) / seconds / (stop - first + 1),
+        )
+        for near in range(first, stop):
             other = rows.visit[near]
-            other_size = rows.edges[other + 1] - rows.edges[other]
-            if (other_size, other) > (size, visit):
-                likeness = _jittered(rows.start[near] - start, jitter) / other_size
+            if (_size(rows, other), other) > (_size(rows, visit), visit):
+                likeness = _jittered(rows.start[near] - start, jitter) / _size(rows, other)
                 if end > start:
                     likeness *= (
                         own_ends
@@ -173,8 +193,6 @@ def _gather(
                 if scratch.likeness[other] == 0:
                     scratch.met_in_row[touched], touched = other, touched + 1
                 scratch.likeness[other] += likeness
-            near += 1
-        by_chance = (high - low) / len(rows.start) / span
         for other in scratch.met_in_row[:touched]:
             if scratch.evidence[other] == 0:
                 scratch.met[met], met = other, met + 1

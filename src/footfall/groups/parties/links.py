@@ -18,6 +18,12 @@ def as_chance(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
+def chains(links: Links, count: int) -> Ints:
+    """For each visit, the lowest of those that likely links lead to."""
+    likely = links.chance > 0.5
+    return components(links.first[likely], links.second[likely], links.chance[likely], count)[0]
+
+
 def join_links(links: Links, visitor: Ints) -> tuple[Ints, Floats]:
     """Each visit's party, named after a member, and the chance of the weakest link that made it.
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from footfall.groups.parties.echoes import Noise, Rows, echo_scores, index_rows
-from footfall.groups.parties.links import Links, as_chance
+from footfall.groups.parties.links import Links, as_chance, chains
 from footfall.kernels import Floats, Ints, ints, kernel
 from footfall.tables import SECOND
 
@@ -24,6 +24,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 _FIRST_GUESS = Noise(25 * SECOND, 0.4, 0.3)
 _DECOY_SHIFTS = (-15, -12, -9, 9, 12, 15)  # jitters
 _LEAST_SHIFT = 20 * SECOND
+_AUDIENCE, _LINKED_SHARE = 6, 0.6
 _TRIAL_ROWS = 30_000
 
 
@@ -40,27 +41,83 @@ class _Trial(NamedTuple):
 
 def timing_links(presence: pl.DataFrame) -> Links:
     """From rows (visit, place, start, end) in order of visit. Links are between those visits."""
+    presence = _as_spans(presence)
     rows = index_rows(presence)
+    # On a common polling clock, equal times say no more than the clock can.
+    least = _polling_step(rows.start) // 2
     everyone = np.arange(len(rows.arrival))
     sample = everyone[:: 1 + presence.height // _TRIAL_ROWS].copy()
 
     @cache
     def tried(noise: Noise) -> tuple[float, _Trial]:
-        return _try(rows, noise, sample)
+        return _try(rows, noise._replace(jitter=max(noise.jitter, least)), sample)
 
     noise = _FIRST_GUESS
     for name in ("jitter", "own_rows", "own_ends", "jitter"):
         options = (noise._replace(**{name: value}) for value in _CHOICES[name])
         noise = max((noise, *options), key=lambda option: tried(option)[0])
-    first, second, scores = echo_scores(rows, noise, everyone)
+    first, second, scores = echo_scores(
+        rows, noise._replace(jitter=max(noise.jitter, least)), everyone, 0 * everyone
+    )
+    chance = _without_audiences(Links(first, second, tried(noise)[1].chance(scores)), len(everyone))
     visit = ints(presence["visit"])[rows.edges[:-1]]
-    return Links(visit[first], visit[second], tried(noise)[1].chance(scores))
+    return Links(visit[first], visit[second], chance)
+
+
+def _without_audiences(links: Links, count: int) -> Floats:
+    """In a party most members echo each other. A long, thin chain is a crowd on one timetable."""
+    chain = chains(links, count)
+    size = np.bincount(chain, minlength=count)
+    linked = np.bincount(chain[links.first], links.chance > 0.5, count)
+    is_thin = (size >= _AUDIENCE) & (linked < _LINKED_SHARE * size * (size - 1) / 2)
+    return np.where(is_thin[chain[links.first]], 0, links.chance)
+
+
+def _as_spans(presence: pl.DataFrame) -> pl.DataFrame:
+    """Being polled at one place again and again is one fact, not many."""
+    is_moment = pl.col("end") == pl.col("start")
+    again = (
+        (pl.col("visit").diff() == 0)
+        & (pl.col("place").diff() == 0)
+        & is_moment
+        & is_moment.shift()
+    )
+    edges = np.append(
+        presence.select(~again.fill_null(False)).to_series().arg_true(), presence.height
+    )
+    if len(edges) > presence.height:
+        return presence
+    return presence[edges[:-1]].with_columns(end=presence["end"].gather(edges[1:] - 1))
+
+
+def _polling_step(starts: Ints) -> int:
+    """The step of the grid that most times lie on, or 0."""
+    steps = np.diff(np.unique(starts[:_TRIAL_ROWS] // SECOND)).astype(np.float64)
+    if len(steps) < 10:
+        return 0
+    step = (
+        np.quantile(steps[steps > 2], 0.1, method="lower")
+        if 2 * (steps > 2).sum() > len(steps)
+        else 1
+    )
+    off_grid = np.abs(steps - np.round(steps / step) * step)
+    return int(step) * SECOND if step > 8 and np.mean(off_grid <= 1) > 0.9 else 0
+
+
+def _into_the_crowd(rows: Rows, visits: Ints, shift: int) -> Ints:
+    """A decoy moved to before opening or after a rush would meet nobody: it goes the other way."""
+    arrivals, own = np.sort(rows.arrival), rows.arrival[visits]
+    earlier, now, later = np.searchsorted(arrivals, [own - 1.5 * shift, own, own + 1.5 * shift])
+    return np.where(2 * np.abs(later - now) < np.abs(now - earlier), -shift, shift)
 
 
 def _try(rows: Rows, noise: Noise, visits: Ints) -> tuple[float, _Trial]:
     """How many more right links than wrong ones to expect with this noise."""
     shifts = (0, *(shift * max(noise.jitter, _LEAST_SHIFT) for shift in _DECOY_SHIFTS))
-    scores, *decoys = (echo_scores(rows, noise, visits, shift)[2] for shift in shifts)
+    scores, *decoys = (
+        echo_scores(rows, noise, visits, _into_the_crowd(rows, visits, shift))[2]
+        for shift in shifts
+    )
     pooled = np.concatenate([scores, [np.inf], *decoys])  # above all decoys, a pair is real
     order = np.argsort(pooled, kind="stable")
     levels, real = _rising_means(pooled[order], (order <= len(scores)).astype(float))
