@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from footfall.groups.recurring import find_calendar_groups
     from footfall.groups.sweep import sweep_groups
     from footfall.inputs import read_table
+    from footfall.intent.evaluate import evaluate_intent
+    from footfall.intent.model import Intent
+    from footfall.intent.profiles import find_profiles
     from footfall.nextplace.evaluate import evaluate_next_place
     from footfall.nextplace.model import NextPlace
+    from footfall.semantics.categorize import categorize, link_categories
     from footfall.tracks.cleaning import clean_tracks
     from footfall.visits.activity import Activity
     from footfall.visits.find import find_visits
@@ -36,6 +40,11 @@ _HOMES = {
     "sweep_groups": "groups.sweep",
     "find_calendar_groups": "groups.recurring",
     "clean_tracks": "tracks.cleaning",
+    "Intent": "intent.model",
+    "evaluate_intent": "intent.evaluate",
+    "find_profiles": "intent.profiles",
+    "categorize": "semantics.categorize",
+    "link_categories": "semantics.categorize",
     "read_table": "inputs",
 }
 _PACKAGES = ("simulate", "traffic")
@@ -45,15 +54,20 @@ __all__ = [
     "Analysis",
     "Groups",
     "InputError",
+    "Intent",
     "NextPlace",
     "analyze",
+    "categorize",
     "clean_tracks",
     "demo",
+    "evaluate_intent",
     "evaluate_next_place",
     "find_calendar_groups",
     "find_groups",
     "find_parties",
+    "find_profiles",
     "find_visits",
+    "link_categories",
     "mine_groups",
     "read_table",
     "sweep_groups",

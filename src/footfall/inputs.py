@@ -102,12 +102,21 @@ def _located(table: Table, site: Site) -> pl.DataFrame:
 
 def _one_fix_a_moment(table: Table, site: Site) -> pl.DataFrame:
     rows = _located(table, site)
+    rows = _blanks_filled(rows)
     if not table.has_ties:
         return rows
     moment = pl.col("visitor", "time").to_physical()
     distinct = rows.filter(pl.any_horizontal(moment.ne_missing(moment.shift())))
     table.counts.drop("second position at the same time", rows.height - distinct.height)
     return distinct
+
+
+def _blanks_filled(fixes: pl.DataFrame) -> pl.DataFrame:
+    """A fix with no floor or height is where the visitor last was, not on a floor of its own."""
+    for name in {"floor", "z"}.intersection(fixes.columns):
+        if fixes[name].has_nulls():
+            fixes = fixes.with_columns(pl.col(name).forward_fill().backward_fill().over("visitor"))
+    return fixes
 
 
 def read_table(source: Source, table: str, **options: Any) -> pl.DataFrame:

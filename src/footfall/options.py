@@ -31,7 +31,7 @@ def amount(value: Any) -> float:
     except (TypeError, ValueError):
         number = math.nan
     if not 0 <= number <= _LARGEST:
-        raise ValueError("give a number, zero or above")
+        raise ValueError("give a number from 0 to 10,000,000,000")
     return number
 
 
@@ -302,6 +302,10 @@ class GroupOptions(TrackOptions):
         super().__post_init__()
         if self.model == "trajectory" and self.tick is not None:
             raise InputError("--tick is for the tick model. Add --model ticks.")
+        if self.tick == 0:
+            raise InputError("--tick 0 is not valid: give a length of time above zero.")
+        if self.model == "ticks" and self.gaps == "linear":
+            raise InputError("--gaps is for the trajectory model. Leave it out, or --model ticks.")
         if self.model == "ticks" and self.simplify is not None:
             raise InputError("--simplify would empty ticks. Leave it out, or --model ticks.")
 

@@ -44,6 +44,16 @@ def test_from_simulation_to_prediction(run):
     )
     run("parties mall --out parties.json")
     assert pl.read_json("parties.json").columns[:4] == ["party", "visitor", "start", "end"]
+    assert run("intent train mall --method bayes --out intent").out.startswith(
+        "classifier,features,accuracy"
+    )
+    for model in ("intent", "results", ""):
+        assert run(f"intent predict {model} mall").out.startswith(
+            "visitor,visit,probability,category"
+        )
+    run("intent sheet mall --top 5 --out sheet.xlsx")
+    assert "may hold your labels" in run("intent sheet mall --out sheet.xlsx", status=2).err
+    assert run("profiles mall --count 3").out.startswith("visitor,profile")
     run("export results --out tenants")
     assert len(list(Path("tenants").glob("*.xlsx"))) > 10
 

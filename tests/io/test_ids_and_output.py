@@ -41,5 +41,5 @@ def test_csv_defuses_formulas_and_leaves_ids_alone():
 
 
 def test_an_unknown_ending_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.csv, \.parquet or \.json"):
+    with pytest.raises(InputError, match=r"\.csv, \.parquet, \.json or \.xlsx"):
         write_table(pl.DataFrame(), tmp_path / "result.doc")

@@ -28,5 +28,6 @@ def further_tables(activity: Activity) -> list[str]:
             is_venue and "visitors" not in has,
             "A visitors table with a staff column would settle which devices are staff.",
         ),
+        ("searches" not in has, "A searches table would add demand by category, and intent."),
     ]
     return [offer for applies, offer in offers if applies]

@@ -12,9 +12,11 @@ import polars as pl
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.folder import Analysis
+from footfall.analysis.searches import analyse_searches
 from footfall.groups.parties.compare import party_tables
 from footfall.groups.parties.find import coded_parties
 from footfall.inputs import Inputs, gather_sources, read_inputs
+from footfall.intent.profiles import profile_tables
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
 from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place
@@ -24,32 +26,29 @@ from footfall.report.page import render
 from footfall.simulate import simulate
 from footfall.store.folders import ANALYSIS
 from footfall.store.key import Hasher, user_hasher
-from footfall.tables import SCHEMAS
+from footfall.tables import LOGS, SCHEMAS
 from footfall.visits.activity import Activity
 from footfall.visits.find import build_activity
 
 
-def analyze(
-    source: Source,
-    *,
-    out: str | os.PathLike[str],
-    places: Source | None = None,
-    sensors: Source | None = None,
-    visitors: Source | None = None,
-    counts: Source | None = None,
-    **options: Any,
-) -> Analysis:
-    """Turn a log, or a folder of tables, into result tables, models and a report in `out`."""
-    chosen, folder = AnalysisOptions.of(options, read_settings(source)), Path(out)
+def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> Analysis:
+    """Turn a log, or a folder of tables, into result tables, models and a report in `out`.
+
+    The keywords are options, and any other input table by its name, such as `places`.
+    """
+    given = {name: keywords.pop(name, None) for name in SCHEMAS if name not in LOGS}
+    chosen, folder = AnalysisOptions.of(keywords, read_settings(source)), Path(out)
     ANALYSIS.check_destination(folder)
     hasher = None if chosen.keep_ids else user_hasher(folder)
-    given = {"places": places, "sensors": sensors, "visitors": visitors, "counts": counts}
     sources = gather_sources(source, given, wanted=None)
     inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
     activity = build_activity(inputs, chosen)
+    searches = analyse_searches(inputs, activity, chosen)
+    profiles = profile_tables(activity, inputs.rows("visitors"))
     manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
-    tables = _results(activity)
+    tables = _results(activity) | searches.tables | profiles
+    manifest["searches"] = searches.facts
     manifest["tables"] = {name: table.height for name, table in tables.items()}
     with ANALYSIS.writing(folder, manifest) as draft:
         for done, (name, table) in enumerate(tables.items()):
@@ -58,6 +57,8 @@ def analyze(
                 table.write_parquet(file, compression_level=1)
         if activity.routes.height:
             NextPlace().fit(activity).save(draft / "models" / "next")
+        if searches.model is not None:
+            searches.model.save(draft / "models" / "intent")
         (draft / "models").mkdir(exist_ok=True)
         progress.step("Writing the report")
         (draft / "report.html").write_text(render(activity, tables, manifest), encoding="utf-8")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Counts, Places, Sensors, Visitors, with_options
+from footfall.cli.flags import with_options, with_tables
 from footfall.cli.terminal import deliver, printable, say, working
 from footfall.options import AnalysisOptions
 from footfall.wording import counted
@@ -17,19 +17,15 @@ Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder t
 
 @commands.command()
 @with_options(AnalysisOptions)
+@with_tables("places", "sensors", "visitors", "counts", "searches", "labels", "links")
 def analyze(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
     out: Folder,
-    places: Places = None,
-    sensors: Sensors = None,
-    visitors: Visitors = None,
-    counts: Counts = None,
     **options: Any,
 ) -> None:
     """Turn a log into visits, parties, a forecast and a report."""
-    tables = {"places": places, "sensors": sensors, "visitors": visitors, "counts": counts}
     with working():
-        analysis = footfall.analyze(source, out=out, **tables, **options)
+        analysis = footfall.analyze(source, out=out, **options)
     _tell(analysis)
 
 

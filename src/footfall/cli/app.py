@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import footfall
-from footfall.cli import analysis, groups, nextplace
+from footfall.cli import analysis, groups, intent, nextplace, semantics
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 
@@ -20,6 +20,9 @@ app = typer.Typer(
 )
 app.add_typer(analysis.commands)
 app.add_typer(groups.commands)
+app.add_typer(semantics.commands)
+app.add_typer(intent.profile_commands)
+app.add_typer(intent.commands, name="intent")
 app.add_typer(nextplace.commands, name="next")
 
 

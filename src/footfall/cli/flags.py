@@ -18,26 +18,47 @@ def _table(about: str) -> Any:
 
 
 Log = Annotated[Path, typer.Argument(metavar="LOG", help="A log, or a folder of tables.")]
-Places = Annotated[Path | None, _table("The places: a table, or a GeoJSON plan.")]
-Sensors = Annotated[Path | None, _table("The access points and their positions.")]
-Visitors = Annotated[Path | None, _table("The visitors, with a staff column.")]
-Counts = Annotated[Path | None, _table("A door counter's entries.")]
-Out = Annotated[Path | None, _table("Write to a .csv, .parquet or .json file.")]
+_TABLES = {
+    "places": "The places: a table, or a GeoJSON plan.",
+    "sensors": "The access points and their positions.",
+    "visitors": "The visitors: who is staff, and what describes them.",
+    "counts": "A door counter's entries.",
+    "searches": "What visitors searched for.",
+    "labels": "Which visits were intentful.",
+    "links": "App logins, and their devices.",
+}
+Places = Annotated[Path | None, _table(_TABLES["places"])]
+Sensors = Annotated[Path | None, _table(_TABLES["sensors"])]
+Visitors = Annotated[Path | None, _table(_TABLES["visitors"])]
+Out = Annotated[Path | None, _table("Write to a .csv, .parquet, .json or .xlsx file.")]
 
 
 def with_options(options: type[ReadOptions]) -> Callable[[_Command], _Command]:
-    """Give a command a flag for each field. They reach it as `**options`, None if not given."""
+    """Give a command a flag for each field. They reach it as keywords, None if not given."""
+    return _adding([_parameter(field) for field in fields(options)])
 
+
+def with_tables(*names: str) -> Callable[[_Command], _Command]:
+    """Likewise, a flag for each table's file."""
+    return _adding(
+        [_keyword(name, Annotated[Path | None, _table(_TABLES[name])]) for name in names]
+    )
+
+
+def _adding(added: list[inspect.Parameter]) -> Callable[[_Command], _Command]:
     def add(command: _Command) -> _Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        added = [_parameter(field) for field in fields(options)]
         command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-        command.__annotations__ = {
-            parameter.name: parameter.annotation for parameter in own + added
-        }
+        command.__annotations__ = {each.name: each.annotation for each in own + added}
         return command
 
     return add
+
+
+def _keyword(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
 
 
 def _parameter(field: Field[Any]) -> inspect.Parameter:
@@ -48,8 +69,8 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
             if isinstance(field.default, float)
             else f" Default: {field.default}."
         )
-    kind: Any = {switch: bool | None, column_map: list[str] | None, paths: list[str] | None}.get(parse, str | None)
-    option = typer.Option(flag(field.name), help=about, metavar=field.metadata["metavar"] or None)
-    return inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    kind: Any = {switch: bool | None, column_map: list[str] | None, paths: list[str] | None}.get(
+        parse, str | None
     )
+    option = typer.Option(flag(field.name), help=about, metavar=field.metadata["metavar"] or None)
+    return _keyword(field.name, Annotated[kind, option])

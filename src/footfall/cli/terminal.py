@@ -98,7 +98,7 @@ def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) 
         output.write_table(table, out)
         say(f"Wrote {out} ({table.height:,} rows).")
     elif sys.stdout.isatty():
-        _print_table(output.as_plain(table.head(_ROWS_SHOWN)), table.height)
+        _print_table(output.as_flat(table.head(_ROWS_SHOWN)), table.height)
     else:
         sys.stdout.flush()
         output.write_csv(table, sys.stdout.buffer)

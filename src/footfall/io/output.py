@@ -1,4 +1,4 @@
-"""Result tables as CSV, Parquet or JSON."""
+"""Result tables as CSV, Parquet, JSON or xlsx."""
 
 import os
 import tempfile
@@ -13,7 +13,8 @@ from footfall.errors import InputError
 from footfall.io.folder import is_input
 from footfall.wording import listed
 
-_ENDINGS = (".csv", ".parquet", ".json")
+_ENDINGS = (".csv", ".parquet", ".json", ".xlsx")
+_SHEET_ROWS = 1_048_575
 # A spreadsheet runs these as formulas. Ids such as -7 or @shop call nothing, and stay as they are.
 _FORMULA = r"^([\s]*(=|[-+@][^(|!]*[(|!]))"
 
@@ -38,8 +39,31 @@ def as_plain(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(columns)
 
 
+def as_flat(table: pl.DataFrame) -> pl.DataFrame:
+    return as_plain(table).with_columns(pl.col(pl.List(pl.String)).list.join("; "))
+
+
 def write_csv(table: pl.DataFrame, stream: IO[Any]) -> None:
-    as_plain(table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))).write_csv(stream)
+    as_flat(table).with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1")).write_csv(stream)
+
+
+def add_text_sheet(workbook: Any, title: str | None = None) -> Any:
+    """A worksheet on which text is never taken for a formula, a link or a number."""
+    sheet = workbook.add_worksheet(title)
+    sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+    return sheet
+
+
+def _write_workbook(table: pl.DataFrame, stream: IO[bytes]) -> None:
+    import xlsxwriter
+
+    if table.height > _SHEET_ROWS:
+        raise InputError(f"{table.height:,} rows do not fit a worksheet. Write .csv or .parquet.")
+    with xlsxwriter.Workbook(stream) as workbook:
+        formats: Any = {(pl.Int64, pl.Float64): "General"}
+        as_flat(table).write_excel(
+            workbook, add_text_sheet(workbook), dtype_formats=formats, autofit=True
+        )
 
 
 @contextmanager
@@ -64,5 +88,7 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
             table.write_parquet(stream)
         elif path.suffix.lower() == ".json":
             stream.write(as_plain(table).write_json().encode())
+        elif path.suffix.lower() == ".xlsx":
+            _write_workbook(table, stream)
         else:
             write_csv(table, stream)

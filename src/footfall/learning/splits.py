@@ -1,4 +1,4 @@
-"""Splits by time, so that no model learns from the future."""
+"""Splits that keep a model from its test: by time, and by visitor."""
 
 import numpy as np
 
@@ -13,3 +13,14 @@ def last_fifth_begins(times: Ints) -> int:
     """
     position = min(len(times) * 4 // 5, len(times) - 1)
     return int(np.partition(times, position)[position])
+
+
+def folds_by_group(groups: Ints, count: int) -> Ints:
+    """A fold for each row, the same for all of a group's, so that no one is tested on themselves.
+
+    >>> folds = folds_by_group(np.array([7, 7, 9, 4]), 3)
+    >>> bool(folds[0] == folds[1]), len(set(folds))
+    (True, 3)
+    """
+    distinct, which = np.unique(groups, return_inverse=True)
+    return np.random.default_rng(0).permutation(len(distinct))[which] % count

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +17,7 @@ from footfall.nextplace.histories import Histories
 from footfall.nextplace.steps import as_steps
 from footfall.options import one_of, parsed, whole_number
 from footfall.store.folders import MODEL
+from footfall.store.models import open_model
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
 from footfall.visits.find import load_activity
@@ -94,27 +94,13 @@ class NextPlace:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
-        path = Path(folder)
-        path = path / "models" / "next" if (path / "models" / "next").is_dir() else path
-        index = MODEL.read_index(path)
-        if index.get("task") != _TASK:
-            raise InputError(f"{path} is not a next-place model. Train one: footfall next train.")
-        try:
+        with open_model(Path(folder), _TASK, "next") as (path, index):
             model = cls(index["method"])
             venue = Venue.from_json(json.loads((path / "venue.json").read_bytes()))
             with np.load(path / "counts.npz", allow_pickle=False) as saved:
                 counts = Counts(**{name: saved[name].astype(np.int64) for name in saved})
             counts.check(len(venue))
             model._fitted = _Fitted(venue, Rules(**index["rules"]), index["timezone"], counts)
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            EOFError,
-            zipfile.BadZipFile,
-        ) as problem:
-            raise InputError(f"{path} is damaged ({problem}). Train the model again.") from None
         return model
 
     def _state(self) -> _Fitted:

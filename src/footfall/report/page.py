@@ -17,7 +17,9 @@ from footfall.report import (
     parties,
     places,
     plans,
+    profiles,
     quality,
+    searches,
     times,
 )
 from footfall.report.blocks import SHADES, Block, Section, shade
@@ -32,7 +34,8 @@ _FIGURES: dict[str, tuple[_Maker, ...]] = {
     "Where people go": (plans.blocks, maps.blocks, places.rankings),
     "When they come": (times.blocks,),
     "How they move": (movement.blocks,),
-    "Who comes together": (parties.blocks,),
+    "Who comes": (profiles.blocks, parties.blocks),
+    "What they look for": (searches.blocks,),
     "Where they go next": (nextplace.blocks,),
     "All places": (places.blocks,),
 }
@@ -64,7 +67,9 @@ def render(
         period=_period(facts),
         is_simulated=manifest["options"]["simulated"],
         tiles=list(headline.tiles(facts)) if has_figures else [],
-        findings=list(headline.findings(facts)) if has_figures else [too_few],
+        findings=[*headline.findings(facts), *searches.findings(facts)]
+        if has_figures
+        else [too_few],
         warnings=headline.warnings(facts),
         sections=[section for section in sections if section.blocks],
         terms=list(definitions.terms(facts)),

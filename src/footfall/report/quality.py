@@ -5,7 +5,6 @@ from datetime import date
 
 import polars as pl
 
-from footfall.inputs import VISIT_TABLES
 from footfall.report.blocks import Block, Cell, Notes, Table
 from footfall.report.facts import Facts
 from footfall.report.privacy import head_count
@@ -121,7 +120,7 @@ def _rows(facts: Facts) -> Table:
         for name, it in accounts.items()
         if it["not_used"]
     ]
-    if checked := [name for name in accounts if name not in VISIT_TABLES]:
+    if checked := [name for name in accounts if name in ("interactions", "items")]:
         notes.append(f"No figure draws on {listed(checked, 'or')} yet.")
     headers = ["Table", "Read", "Not used", "Used"]
     return Table(title="Rows in and out", headers=headers, rows=rows, note=" ".join(notes))

@@ -11,6 +11,7 @@ import xlsxwriter
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.output import add_text_sheet
 from footfall.options import as_unicode
 from footfall.report.headline import shown_weeks
 from footfall.report.privacy import ENOUGH, hidden_note, with_labels
@@ -18,12 +19,6 @@ from footfall.store.folders import EXPORT
 from footfall.tables import MIN_VISITORS
 from footfall.wording import quoted
 
-# Names come from the user's files, and must stay text.
-_TEXT_STAYS_TEXT = {
-    "strings_to_formulas": False,
-    "strings_to_urls": False,
-    "strings_to_numbers": False,
-}
 _PERCENTAGES = ("week change", "year change")
 _NEIGHBOURS = 25
 
@@ -113,14 +108,12 @@ def _write(
             if (note := hidden_note(table, table.filter(ENOUGH)))
         ),
     ]
-    with xlsxwriter.Workbook(path, _TEXT_STAYS_TEXT) as workbook:
-        summary, bold = workbook.add_worksheet("Summary"), workbook.add_format({"bold": True})
+    with xlsxwriter.Workbook(path) as workbook:
+        summary, bold = add_text_sheet(workbook, "Summary"), workbook.add_format({"bold": True})
         summary.set_column(0, 1, 42, workbook.add_format({"align": "left"}))
         for number, line in enumerate(lines):
             for column, value in enumerate(line):
-                # write() would take "{=...}" for a formula, whatever the workbook's options.
-                write = summary.write_string if isinstance(value, str) else summary.write
-                write(number, column, value, None if number else bold)
+                summary.write(number, column, value, None if number else bold)
         for title, table in sheets.items():
             _write_sheet(
                 workbook, title, shown_weeks(table) if title == "Weeks" else table.filter(ENOUGH)
@@ -139,8 +132,7 @@ def _write_sheet(workbook: Any, title: str, table: pl.DataFrame) -> None:
     )
     if table.is_empty():
         return
-    sheet = workbook.add_worksheet(title)
-    sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+    sheet = add_text_sheet(workbook, title)
     formats: Any = {name: "0%" for name in _PERCENTAGES if name in table.columns}
     table.write_excel(
         workbook,

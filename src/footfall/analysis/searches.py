@@ -1,0 +1,56 @@
+"""The part of an analysis that searches and labels allow."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from footfall import progress
+from footfall.inputs import Inputs
+from footfall.options import AnalysisOptions
+from footfall.visits.activity import Activity
+
+
+@dataclass
+class SearchResults:
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    facts: dict[str, Any] | None = None  # for the manifest
+    model: Any = None
+
+
+def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> SearchResults:
+    rows = (inputs.rows(name) for name in ("searches", "labels"))
+    if activity.counted_visits.is_empty() or not any(
+        table is not None and table.height for table in rows
+    ):
+        return SearchResults()
+    # Imported here, so that a log with no searches does not wait for the encoder's libraries.
+    from footfall.intent.demand import search_tables
+    from footfall.intent.evaluate import cross_validate
+    from footfall.intent.evidence import Evidence
+    from footfall.intent.features import ALL, MOVEMENT
+    from footfall.intent.judge import has_enough, labels_of
+    from footfall.intent.model import Intent
+
+    evidence = Evidence(inputs, activity, options)
+    use_labels = has_enough(labels_of(evidence))
+    if evidence.has_labels and not use_labels:
+        progress.note("There are too few labels of each kind to learn from, so they are not used.")
+    model = Intent().fit_evidence(evidence, use_labels)
+    verdicts, matcher = model.predict_evidence(evidence), evidence.offer.matcher
+    tables = {
+        "intent": verdicts,
+        **search_tables(evidence, verdicts),
+        "shop_categories": matcher.shops,
+    }
+    if (
+        accuracy := cross_validate(evidence, ["boosting"], [MOVEMENT, ALL], use_labels)
+    ) is not None:
+        tables["intent_accuracy"] = accuracy
+    facts = {
+        "encoder": matcher.encoder_name,
+        "fallback": matcher.fallback,
+        "labelled": use_labels,
+        "share_in_visits": evidence.placed_searches.height / max(1, evidence.searches.height),
+    }
+    return SearchResults(tables, facts, model)

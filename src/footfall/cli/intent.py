@@ -1,0 +1,109 @@
+"""intent train, predict, evaluate and sheet; and profiles."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import footfall
+from footfall.cli.flags import Log, Out, Places, Sensors, Visitors, with_options, with_tables
+from footfall.cli.terminal import deliver, say, working
+from footfall.errors import InputError
+from footfall.options import IntentOptions, VisitOptions
+
+commands = typer.Typer(help="Judge which visits mean to buy.", no_args_is_help=True)
+profile_commands = typer.Typer()
+_with_tables = with_tables("places", "sensors", "searches", "labels", "links", "visitors")
+Paths = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="[MODEL] LOG",
+        help="A model or analysis folder if you have one, and a log or a folder of tables.",
+    ),
+]
+
+
+def _model_and_log(paths: list[Path]) -> tuple["footfall.Intent", Path]:
+    if len(paths) > 2:
+        raise InputError("Give a model and one log, or just the log.")
+    return footfall.Intent.load(paths[0]) if len(paths) == 2 else footfall.Intent(), paths[-1]
+
+
+@commands.command()
+@with_options(IntentOptions)
+@_with_tables
+def train(
+    log: Log,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")],
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="boosting, bayes, table or dtnb.")
+    ] = "boosting",
+    **given: Any,
+) -> None:
+    """Learn a model from labels, and print how each classifier does. With none, from searches."""
+    from footfall.intent.evaluate import evaluation
+    from footfall.intent.evidence import read_evidence
+    from footfall.store.folders import MODEL
+
+    MODEL.check_destination(out)
+    model = footfall.Intent(method)
+    with working():
+        evidence = read_evidence(log, given)
+        model.fit_evidence(evidence, evidence.has_labels).save(out)
+    say(f"Wrote {out}.")
+    if evidence.has_labels:
+        deliver(lambda: evaluation(evidence), None)
+
+
+@commands.command()
+@with_options(IntentOptions)
+@_with_tables
+def predict(paths: Paths, out: Out = None, **given: Any) -> None:
+    """Give every visit a probability, a category, a reason and the matching shops."""
+    model, log = _model_and_log(paths)
+    deliver(lambda: model.predict(log, **given), out, log, *given.values())
+
+
+@commands.command()
+@with_options(IntentOptions)
+@_with_tables
+def evaluate(log: Log, out: Out = None, **given: Any) -> None:
+    """Cross-validate each classifier on each feature set, by visitor."""
+    deliver(lambda: footfall.evaluate_intent(log, **given), out, log, *given.values())
+
+
+@commands.command()
+@with_options(IntentOptions)
+@_with_tables
+def sheet(
+    paths: Paths,
+    top: Annotated[int, typer.Option(metavar="N", help="Visits to list.")] = 200,
+    out: Out = None,
+    **given: Any,
+) -> None:
+    """List visits to label, the least certain first."""
+    if out is not None and out.exists():
+        raise InputError(f"--out {out} exists, and may hold your labels. Give a new name.")
+    model, log = _model_and_log(paths)
+    deliver(lambda: model.sheet(log, top=top, **given), out)
+
+
+@profile_commands.command()
+@with_options(VisitOptions)
+def profiles(
+    log: Log,
+    count: Annotated[int, typer.Option(metavar="N", help="How many profiles, at most.")] = 5,
+    out: Out = None,
+    places: Places = None,
+    sensors: Sensors = None,
+    visitors: Visitors = None,
+    **options: Any,
+) -> None:
+    """Sort visitors into a few named profiles."""
+    tables = {"places": places, "sensors": sensors, "visitors": visitors}
+    deliver(
+        lambda: footfall.find_profiles(log, count=count, **tables, **options),
+        out,
+        log,
+        *tables.values(),
+    )

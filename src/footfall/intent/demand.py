@@ -1,0 +1,108 @@
+"""What visitors search for, against what the venue has."""
+
+import polars as pl
+import shapely
+
+from footfall.intent.evidence import Evidence
+from footfall.tables import DAY, HOUR
+
+_IS_SHOPPING = pl.col("shopping") >= 0.5
+_IS_OFFERED = _IS_SHOPPING & (pl.col("offered") >= 0.5) & pl.col("category").is_not_null()
+_COUNTS = pl.len().alias("searches"), pl.col("person").n_unique().alias("visitors")
+
+
+def search_tables(evidence: Evidence, verdicts: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    searches = evidence.searches
+    outcome = (
+        pl.when(_IS_OFFERED).then(pl.lit("offered")).when(_IS_SHOPPING).then(pl.lit("lacking"))
+    )
+    searches = searches.with_columns(outcome=outcome.otherwise(pl.lit("not shopping")))
+    about = pl.col("outcome", "category", "department", "topic", "shopping", "offered").first()
+    tables = {
+        "search_outcomes": _busiest(searches.group_by("outcome").agg(*_COUNTS)),
+        "queries": _busiest(searches.group_by("query").agg(*_COUNTS, about)),
+        "unmet_demand": _busiest(
+            searches.filter(outcome="lacking").group_by("topic", "department").agg(*_COUNTS)
+        ),
+        "demand": _demand(evidence),
+    }
+    if evidence.activity.calendar.is_dated:
+        tables["intent_hours"] = _by_hour(evidence, verdicts)
+    return tables
+
+
+def _busiest(table: pl.DataFrame) -> pl.DataFrame:
+    return table.sort("searches", table.columns[0], descending=[True, False])
+
+
+def _demand(evidence: Evidence) -> pl.DataFrame:
+    """Supply is floor area where all shops are drawn, and otherwise the number of shops."""
+    shops, venue = evidence.offer.shops, evidence.offer.venue
+    if evidence.activity.calendar.is_dated:
+        last_day = evidence.activity.coded_visits["day"].max()
+        is_there = (pl.col("open_from") <= last_day).fill_null(True) & (
+            pl.col("open_until") >= last_day
+        ).fill_null(True)
+        shops = shops.filter(is_there)
+    area = pl.Series(
+        shapely.area(venue.shapes[shops["code"].to_numpy()]), dtype=pl.Float64
+    ).fill_nan(None)
+    supply = (
+        shops.with_columns(area=area)
+        .group_by("category")
+        .agg(shops=pl.len(), area=pl.col("area").sum())
+    )
+    size = "shops" if area.has_nulls() else "area"
+    asked = evidence.searches.filter(_IS_OFFERED).group_by("category").agg(*_COUNTS)
+    followed = (
+        evidence.placed_searches.filter(_IS_OFFERED)
+        .group_by("category")
+        .agg(
+            in_visits=pl.len(),
+            in_visit_visitors=pl.col("person").n_unique(),
+            followed=pl.col("followed").mean(),
+        )
+    )
+    anyone = evidence.matching_stays.group_by("category").agg(
+        visited=pl.col("visit").n_unique() / evidence.activity.counted_visits.height,
+        visited_by=pl.col("visitor").n_unique(),
+    )
+    table = supply.join(asked, on="category", how="full", coalesce=True)
+    for other in (followed, anyone):
+        table = table.join(other, on="category", how="left")
+    table = table.with_columns(
+        pl.col(
+            "shops",
+            "searches",
+            "visitors",
+            "in_visits",
+            "in_visit_visitors",
+            "visited",
+            "visited_by",
+        ).fill_null(0)
+    )
+    return _busiest(
+        table.with_columns(
+            demand_share=(pl.col("searches") / pl.col("searches").sum()).fill_nan(None),
+            supply_share=(pl.col(size) / pl.col(size).sum()).fill_null(0),
+            area=pl.when(size == "area").then("area"),
+        )
+    )
+
+
+def _by_hour(evidence: Evidence, verdicts: pl.DataFrame) -> pl.DataFrame:
+    """Mean probabilities, so that no threshold is needed."""
+    visits = evidence.visits.select("visitor", hour=pl.col("wall") % DAY // HOUR).hstack(
+        verdicts.select("probability", "searched")
+    )
+    return (
+        visits.group_by("hour")
+        .agg(
+            visits=pl.len(),
+            visitors=pl.col("visitor").n_unique(),
+            intentful=pl.col("probability").mean(),
+            searchers=pl.col("visitor").filter("searched").n_unique(),
+            intentful_searchers=pl.col("probability").filter("searched").mean(),
+        )
+        .sort("hour")
+    )

@@ -1,0 +1,61 @@
+"""Searches and labels, each put with the visit that it belongs to."""
+
+import polars as pl
+
+from footfall.inputs import Inputs
+from footfall.io.ids import codes_among
+from footfall.tables import MINUTE, SECOND
+from footfall.visits.activity import PASSER_BY, STAFF, Activity
+
+_LINGER = 5 * MINUTE  # a device is lost a little before its owner leaves
+
+
+def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
+    """A table's rows in the period and not by staff, with `visit` (or null) and `person`.
+
+    A row belongs to a visit from one visit gap before it begins, since people search on their way.
+    A login stands for each device linked to it. `person` is a code that counts distinct visitors.
+    """
+    table, ids = inputs.tables[name], activity.visitor_ids
+    rows = table.rows.with_row_index("row").with_columns(id=pl.col("visitor").cast(pl.String))
+    devices = rows.select("row", "time", device=codes_among(rows["visitor"], ids))
+    if (links := inputs.rows("links")) is not None:
+        linked = links.select(
+            pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids)
+        )
+        devices = pl.concat([devices, rows.join(linked, on="id").select(devices.columns)])
+    owners = _owners(devices.drop_nulls("device"), activity)
+    stranger = pl.col("visitor").to_physical().cast(pl.Int64) + len(ids)
+    rows = rows.join(owners, on="row", how="left", maintain_order="left")
+    rows = rows.with_columns(person=pl.coalesce("person", stranger))
+    since, until = activity.calendar.since, activity.calendar.until
+    unplaced = pl.col("visit").is_null()
+    for reason, left_out in {
+        "by staff": pl.col("is_staff").fill_null(False),
+        "before --from": unplaced & (since is not None and pl.col("time") < since),
+        "after --to": unplaced & (until is not None and pl.col("time") >= until),
+    }.items():
+        kept = rows.filter(~left_out)
+        table.counts.drop(reason, rows.height - kept.height)
+        rows = kept
+    return rows.drop("row", "id", "is_staff", "visitor")
+
+
+def _owners(devices: pl.DataFrame, activity: Activity) -> pl.DataFrame:
+    visits = activity.coded_visits.filter(pl.col("kind") != PASSER_BY)
+    staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
+    spans = visits.select("visit", "start", "end", device="visitor")
+    lead = round(activity.rules.visit_gap * SECOND)
+    # The first visit that had not yet ended: so one under way wins over the next.
+    met = devices.sort("time").join_asof(
+        spans.with_columns(until=pl.col("end") + _LINGER),
+        left_on="time",
+        right_on="until",
+        by="device",
+        strategy="forward",
+        check_sortedness=False,
+    )
+    visit = pl.when(pl.col("time") >= pl.col("start") - lead).then("visit")
+    return met.group_by("row").agg(
+        visit.min(), person=pl.col("device").min(), is_staff=pl.col("device").is_in(staff).all()
+    )

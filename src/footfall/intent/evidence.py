@@ -1,0 +1,153 @@
+"""All that is known of each visit's intent: its searches, its time by category, its label."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from footfall import progress
+from footfall.inputs import VISIT_TABLES, Inputs, gather_sources, read_inputs
+from footfall.intent.events import with_visits
+from footfall.intent.offer import Offer
+from footfall.io.folder import read_settings
+from footfall.io.sheet import Source
+from footfall.options import IntentOptions, SearchOptions
+from footfall.venue.venue import Venue
+from footfall.visits.activity import Activity
+from footfall.visits.find import build_activity
+
+_TABLES = ("places", "sensors", "searches", "labels", "links", "visitors")
+_COMPLETE_PLACES = 3
+_MATCHING_WEIGHT = 0.3  # of a sensor's cell, for a stay there to be one at that category
+_NO_SEARCHES = pl.Schema(
+    {"time": pl.Int64(), "query": pl.String(), "visit": pl.Int64(), "person": pl.Int64()}
+)
+
+
+def read_evidence(
+    source: Source,
+    keywords: Mapping[str, Any],
+    defaults: Mapping[str, Any] | None = None,
+    venue: Venue | None = None,
+) -> "Evidence":
+    """`keywords` are tables and options. `defaults` and `venue` are a model's, and give way."""
+    tables = {name: keywords.get(name) for name in _TABLES}
+    options = {name: value for name, value in keywords.items() if name not in _TABLES}
+    chosen = IntentOptions.of(options, {**(defaults or {}), **read_settings(source)})
+    sources = gather_sources(source, tables, wanted=(*VISIT_TABLES, "searches", "labels"))
+    known = None if {"places", "sensors"} & sources.keys() else venue
+    inputs = read_inputs(sources, chosen, needs_zone=True, venue=known)
+    return Evidence(inputs, build_activity(inputs, chosen), chosen, chosen.complete_visits)
+
+
+class Evidence:
+    def __init__(
+        self,
+        inputs: Inputs,
+        activity: Activity,
+        options: SearchOptions,
+        complete_only: bool = False,
+    ) -> None:
+        progress.step("Matching searches")
+        self.activity, self.options = activity, options
+        self.offer = Offer(activity.venue, options)
+        self.visits = activity.counted_visits
+        if complete_only:
+            self.visits = _complete(activity)
+        searches = _NO_SEARCHES.to_frame()
+        if "searches" in inputs.tables:
+            searches = with_visits("searches", inputs, activity)
+        # "Boots" and "boots " are one query, also when counting who typed it.
+        query = pl.col("query").str.to_lowercase().str.replace_all(r"\s+", " ")
+        searches = searches.with_columns(query).sort("time", "query", "person")
+        queries = searches["query"].unique().sort()
+        self.queries = self.offer.matcher.match(queries).rename({"place": "tenant"})
+        self.queries = self.queries.with_columns(
+            query=queries, wanted=pl.col("shopping") * pl.col("offered")
+        )
+        self.searches = searches.join(self.queries, on="query", maintain_order="left")
+        self.labels = pl.DataFrame(schema={"visit": pl.Int64, "intentful": pl.Boolean})
+        self.has_labels = "labels" in inputs.tables and inputs.tables["labels"].rows.height > 0
+        if self.has_labels:
+            labels = with_visits("labels", inputs, activity)
+            inputs.tables["labels"].counts.drop("during no visit", labels["visit"].null_count())
+            self.labels = (
+                labels.drop_nulls("visit").group_by("visit").agg(pl.col("intentful").any())
+            )
+
+    def by_visit(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table with at most one row a visit, lined up with `visits`."""
+        return self.visits.select("visit").join(
+            table, on="visit", how="left", maintain_order="left"
+        )
+
+    @cached_property
+    def stays(self) -> pl.DataFrame:
+        """visit, start, category, weight, dwell: stays at places that stand for a category."""
+        stays = self.activity.counted_stays.select("visitor", "visit", "place", "start", "dwell")
+        return stays.join(self.offer.weights, on="place", maintain_order="left")
+
+    @cached_property
+    def matching_stays(self) -> pl.DataFrame:
+        return self.stays.filter(pl.col("weight") >= _MATCHING_WEIGHT)
+
+    @cached_property
+    def time_by_category(self) -> pl.DataFrame:
+        """visit, category, seconds, share. Where no dwell was measured, shares are of stays."""
+        amount = pl.col("dwell").fill_null(1)
+        whole = self.activity.counted_stays.group_by("visit").agg(whole=amount.sum())
+        spent = self.stays.group_by("visit", "category").agg(
+            seconds=(pl.col("dwell") * pl.col("weight")).sum(),
+            share=(amount * pl.col("weight")).sum(),
+        )
+        return (
+            spent.join(whole, on="visit")
+            .with_columns(pl.col("share") / pl.col("whole"))
+            .drop("whole")
+        )
+
+    @cached_property
+    def placed_searches(self) -> pl.DataFrame:
+        """Searches made in or before a visit, with whether a stay at a matching shop `followed`."""
+        latest = self.matching_stays.group_by("visit", "category").agg(latest=pl.col("start").max())
+        searches = self.searches.join(
+            self.visits.select("visit"), on="visit", how="semi", maintain_order="left"
+        )
+        searches = searches.join(
+            latest, on=["visit", "category"], how="left", maintain_order="left"
+        )
+        return searches.with_columns(
+            followed=(pl.col("latest") >= pl.col("time")).fill_null(False)
+        ).drop("latest")
+
+    @cached_property
+    def best_search(self) -> pl.DataFrame:
+        """For each visit, the search most likely to be for something here; null if it made none."""
+        ranked = self.placed_searches.sort(
+            "wanted", "shopping", descending=True, maintain_order=True
+        )
+        return self.by_visit(ranked.unique("visit", keep="first"))
+
+    @cached_property
+    def main_category(self) -> pl.DataFrame:
+        """For each visit, the category that had most of its time."""
+        ranked = self.time_by_category.sort("share", "category", descending=[True, False])
+        return self.by_visit(ranked.unique("visit", keep="first"))
+
+
+def _complete(activity: Activity) -> pl.DataFrame:
+    """Over three or more places and, where entrances are known, from entrance to entrance."""
+    heard = activity.heard.filter(
+        ~activity.venue.is_kind("outside")[activity.heard["place"].to_numpy()]
+    )
+    long = (
+        heard.group_by("visit")
+        .agg(pl.col("place").n_unique())
+        .filter(pl.col("place") >= _COMPLETE_PLACES)
+    )
+    visits = activity.counted_visits.join(long, on="visit", how="semi", maintain_order="left")
+    if activity.venue.is_kind("entrance").any():
+        visits = visits.drop_nulls(["entrance", "exit"])
+    progress.note(f"{visits.height:,} of {activity.counted_visits.height:,} visits are complete.")
+    return visits

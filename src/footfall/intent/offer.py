@@ -1,0 +1,96 @@
+"""What a venue offers: its shops' categories, and how far each place stands for each."""
+
+import numpy as np
+import polars as pl
+
+from footfall.kernels import ints
+from footfall.options import SearchOptions
+from footfall.semantics.matcher import Matcher
+from footfall.venue.venue import Venue
+
+_FLOOR_METRES = 40.0  # what changing floor is worth, in walking
+_CANDIDATES, _LISTED = 10, 5
+_ORIGINS_AT_ONCE = 500
+
+
+class Offer:
+    def __init__(self, venue: Venue, options: SearchOptions) -> None:
+        self.venue = venue
+        places = venue.places.with_columns(
+            code=pl.int_range(pl.len()), is_zone=pl.Series(venue.tree.last > venue.tree.first)
+        )
+        # An id such as "shoes" is a name too, but a sensor's is not.
+        is_shop = (
+            pl.col("category").is_not_null() | pl.col("name").is_not_null() | ~pl.col("is_zone")
+        )
+        shops = places.filter(is_shop, ~pl.col("sensitive"), ~pl.col("is_sensor"), kind="place")
+        described = shops.select("place", "name", "category")
+        self.matcher = Matcher(described, options, may_fall_back=options.encoder is None)
+        found = self.matcher.shops.select("place", "category").drop_nulls()
+        self.shops = shops.drop("category").join(found, on="place", maintain_order="left")
+        self.weights = self._weights(places)
+
+    def _weights(self, places: pl.DataFrame) -> pl.DataFrame:
+        """place (code), category, weight. A sensor takes the categories that its cell overlaps."""
+        own = self.shops.select("code", "category", weight=pl.lit(1.0))
+        coverage = self.venue.coverage.with_columns(weight=pl.col("area").clip(1.0))
+        is_inner = ~pl.col("place").is_in(
+            places.filter(~pl.col("is_sensor"))["parent"].implode()
+        ).fill_null(False)
+        coverage = coverage.filter(is_inner).with_columns(
+            pl.col("weight") / pl.col("weight").sum().over("sensor")
+        )
+        covered = coverage.join(self.shops.select("place", "category"), on="place")
+        covered = covered.with_columns(code=self.venue.codes(covered["sensor"]))
+        is_part = self.venue.is_part_of_a_place
+        parts = pl.DataFrame(
+            {"part": np.flatnonzero(is_part), "code": self.venue.tree.parent[is_part]}
+        )
+        return pl.concat(
+            [
+                own,
+                parts.join(own, on="code").select(
+                    code="part", category="category", weight="weight"
+                ),
+                covered.filter(~is_part[ints(covered["code"])])
+                .group_by("code", "category")
+                .agg(pl.col("weight").sum()),
+            ]
+        ).rename({"code": "place"})
+
+    def nearest_shops(self, wants: pl.DataFrame) -> pl.Series:
+        """For each row (origin, category, tenant, day): ids of open shops, its tenant first."""
+        asked = wants.select("origin", "category").drop_nulls("category").unique()
+        lists = [
+            self._by_distance(
+                origins.slice(at, _ORIGINS_AT_ONCE), self.shops.filter(category=category)
+            )
+            for (category,), origins in asked.group_by("category")
+            for at in range(0, origins.height, _ORIGINS_AT_ONCE)
+        ]
+        near = pl.concat([asked.clear().with_columns(shop=pl.lit(0, pl.Int64)), *lists])
+        rows = wants.with_row_index("row")
+        named = rows.select("row", "day", shop=self.venue.codes(rows["tenant"])).drop_nulls("shop")
+        others = rows.join(
+            near, on=["origin", "category"], nulls_equal=True, maintain_order="left_right"
+        )
+        shops = pl.concat([named, others.select(named.columns)])
+        first, last = (edge[ints(shops["shop"])] for edge in self.venue.tenancies)
+        day = ints(shops["day"])
+        shops = shops.filter((day < 0) | ((first <= day) & (day <= last)))
+        shops = shops.with_columns(shops=self.venue.places["place"].gather(shops["shop"]))
+        listed = shops.group_by("row").agg(
+            pl.col("shops").unique(maintain_order=True).head(_LISTED)
+        )
+        return rows.join(listed, on="row", how="left", maintain_order="left")["shops"].fill_null([])
+
+    def _by_distance(self, origins: pl.DataFrame, shops: pl.DataFrame) -> pl.DataFrame:
+        here = self.venue.places.select(pl.col("x", "y", "floor").gather(origins["origin"]))
+        x, y = (here[axis].to_numpy()[:, None] - shops[axis].to_numpy() for axis in "xy")
+        floors = pl.concat([here["floor"], shops["floor"]]).rank("dense").fill_null(0).to_numpy()
+        other_floor = floors[: here.height, None] != floors[here.height :]
+        metres = np.nan_to_num(np.hypot(x, y), nan=1e9) + _FLOOR_METRES * other_floor
+        nearest = ints(shops["code"])[np.argsort(metres, axis=1, kind="stable")[:, :_CANDIDATES]]
+        return origins[np.repeat(np.arange(origins.height), nearest.shape[1])].with_columns(
+            shop=nearest.ravel()
+        )

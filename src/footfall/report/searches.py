@@ -1,0 +1,191 @@
+"""What visitors look for, and whether the venue has it."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Notes, Table
+from footfall.report.facts import Facts
+from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, shortened
+from footfall.tables import HOUR, MIN_VISITORS
+from footfall.wording import listed, percent
+
+_ROWS = 12
+_OUTCOMES = {
+    "offered": "For something here",
+    "lacking": "For something the venue lacks",
+    "not shopping": "Not shopping",
+}
+_WAYS = {
+    ("majority", "none"): "Always the commoner answer",
+    ("boosting", "movement"): "From movement alone",
+    ("no labels", "searches"): "From searches, with no labels",
+    ("boosting", "all"): "From both, with labels",
+}
+
+
+def blocks(facts: Facts) -> Iterator[Block]:
+    if "demand" not in facts.tables:
+        return
+    for make in (_demand, _outcomes, _lacking, _queries, _by_hour, _accuracy, _method):
+        yield from make(facts)
+
+
+def findings(facts: Facts) -> Iterator[str]:
+    if "demand" not in facts.tables:
+        return
+    topics = facts.tables["unmet_demand"].filter(ENOUGH).select(shortened(pl.col("topic")))["topic"]
+    if len(topics := topics.drop_nulls()):
+        yield f"Most searched for and not on offer: {listed(topics.head(3))}."
+    demand = _shown_demand(facts).filter(pl.col("in_visit_visitors") >= MIN_VISITORS)
+    if demand.height:
+        followed = demand.select(pl.col("followed").dot("in_visits") / pl.sum("in_visits")).item()
+        yield f"{percent(followed)} of searches for something here precede a stay at such a shop."
+
+
+def _shown_demand(facts: Facts) -> pl.DataFrame:
+    return facts.tables["demand"].filter(ENOUGH).with_columns(shortened(pl.col("category")))
+
+
+def _demand(facts: Facts) -> Iterator[Block]:
+    table, shown = facts.tables["demand"], _shown_demand(facts)
+    rows = [
+        [
+            Cell(row["category"]),
+            Cell(f"{row['searches']:,}", row["searches"]),
+            *(_share(row[name]) for name in ("demand_share", "supply_share")),
+            _share(row["followed"] if row["in_visit_visitors"] >= MIN_VISITORS else None),
+            _share(row["visited"] if row["visited_by"] >= MIN_VISITORS else None),
+        ]
+        for row in shown.head(200).rows(named=True)
+    ]
+    supply = "floor area" if table["area"].count() else "shops"
+    if rows:
+        yield Table(
+            title="Demand against supply",
+            headers=[
+                "Category",
+                "Searches",
+                "Share of searches",
+                f"Share of {supply}",
+                "Then went there",
+                "All visits that go there",
+            ],
+            rows=rows,
+            sortable=True,
+            wide=True,
+            note="“Then went there” is the share of searches that a stay at a matching shop "
+            f"followed in the same visit. {hidden_note(table, shown, 'searches')}",
+        )
+
+
+def _share(value: float | None) -> Cell:
+    return Cell("–") if value is None else Cell(percent(value), round(value, 3))
+
+
+def _counted(
+    title: str, table: pl.DataFrame, shown: pl.DataFrame, label: pl.Expr, note: str
+) -> Iterator[Block]:
+    rows = shown.select(shortened(label), "searches").drop_nulls().head(_ROWS).rows()
+    if marks := [Mark(text, count, f"{count:,}") for text, count in rows]:
+        yield Bars(title=title, marks=marks, note=f"{note} {hidden_note(table, shown, 'searches')}")
+
+
+def _outcomes(facts: Facts) -> Iterator[Block]:
+    table = facts.tables["search_outcomes"]
+    yield from _counted(
+        "What searches are for",
+        table,
+        table.filter(ENOUGH),
+        pl.col("outcome").replace(_OUTCOMES),
+        "Searches.",
+    )
+
+
+def _lacking(facts: Facts) -> Iterator[Block]:
+    table = facts.tables["unmet_demand"]
+    shown = table.filter(ENOUGH)
+    examples = _public_queries(facts).filter(outcome="lacking").unique("topic", keep="first")
+    shown = shown.join(
+        examples.select("topic", "query"), on="topic", how="left", maintain_order="left"
+    )
+    label = pl.coalesce(pl.format("{} (“{}”)", "topic", "query"), "topic")
+    yield from _counted(
+        "Searched for, and not on offer", table, shown, label, "Searches, with a common one."
+    )
+
+
+def _public_queries(facts: Facts) -> pl.DataFrame:
+    """Shopping queries that five visitors typed, and that name no sensitive place."""
+    places = facts.activity.venue.places.filter("sensitive")
+    names = pl.concat([places["name"], places["place"]]).drop_nulls().str.to_lowercase()
+    queries = facts.tables["queries"].filter(ENOUGH, pl.col("outcome") != "not shopping")
+    names = names.filter(names.str.len_chars() > 3)
+    return (
+        queries.filter(~pl.col("query").str.contains_any(names.to_list()))
+        if len(names)
+        else queries
+    )
+
+
+def _queries(facts: Facts) -> Iterator[Block]:
+    table = facts.tables["queries"].filter(pl.col("outcome") != "not shopping")
+    note = f"Only what {MIN_VISITORS} or more visitors typed."
+    yield from _counted(
+        "Commonest shopping searches", table, _public_queries(facts), pl.col("query"), note
+    )
+
+
+def _by_hour(facts: Facts) -> Iterator[Block]:
+    table = facts.tables.get("intent_hours")
+    if table is None or (shown := table.filter(pl.col("searchers") >= MIN_VISITORS)).is_empty():
+        return
+    shares = dict(shown.select("hour", "intentful_searchers").rows())
+    first_hour = facts.activity.calendar.day_start // HOUR
+    steps = [(hour - first_hour) % 24 for hour in shares]
+    marks = [
+        Mark(
+            f"{hour:02}:00",
+            shares.get(hour),
+            percent(shares[hour]) if hour in shares else f"{TOO_FEW} searchers",
+        )
+        for hour in ((first_hour + step) % 24 for step in range(min(steps), max(steps) + 1))
+    ]
+    if any(shares.values()):
+        note = "Of visits that searched, the share that looked for something the venue has."
+        yield Columns(title="Intentful visits by hour", marks=marks, note=note)
+
+
+def _accuracy(facts: Facts) -> Iterator[Block]:
+    table = facts.tables.get("intent_accuracy")
+    if table is None or table.filter(ENOUGH).is_empty():
+        return
+    rows = {(row["classifier"], row["features"]): row for row in table.rows(named=True)}
+    truth = (
+        "labelled visits"
+        if facts.manifest["searches"]["labelled"]
+        else "visits, judged by their searches,"
+    )
+    yield Table(
+        title="How well intent can be told",
+        headers=["Method", "Right", "AUC"],
+        rows=[
+            [Cell(name), Cell(f"{rows[way]['accuracy']:.0%}"), Cell(f"{rows[way]['auc']:.2f}")]
+            for way, name in _WAYS.items()
+            if way in rows
+        ],
+        note=f"On {table['visits'][0]:,} {truth} of visitors not learned from. "
+        "An AUC of 0.5 is chance.",
+    )
+
+
+def _method(facts: Facts) -> Iterator[Block]:
+    about = facts.manifest["searches"]
+    sentences = [
+        about["fallback"] or "Searches are matched to categories by a model, and some are misread."
+    ]
+    if facts.tables["search_outcomes"].filter(ENOUGH).height:
+        sentences.append(
+            f"{percent(about['share_in_visits'])} of searches could be put with a visit."
+        )
+    yield Notes(title="About these figures", sentences=sentences)
