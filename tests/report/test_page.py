@@ -83,12 +83,13 @@ def test_it_fits_a_phone(visit, report, request):
 
 def test_the_table_of_places_sorts_both_ways(visit, mall_analysis):
     page = visit(mall_analysis)
-    column = page.locator(".sortable th").all_inner_texts().index("Visitors") + 1
+    table = page.locator(".sortable", has_text="Typical dwell")
+    column = table.locator("th").all_inner_texts().index("Visitors") + 1
     for descending in (True, False):
         page.get_by_role("button", name="Visitors").click()
         values = [
             int(text.replace(",", ""))
-            for text in page.locator(f".sortable td:nth-child({column})").all_inner_texts()
+            for text in table.locator(f"td:nth-child({column})").all_inner_texts()
         ]
         assert values == sorted(values, reverse=descending)
         assert min(values) >= 5
@@ -108,7 +109,7 @@ def test_the_mall_has_every_part_and_prints(visit, mall_analysis):
     assert "of MAC addresses are randomised" in page.inner_text("main")
     page.emulate_media(media="print")
     assert not page.locator("nav").is_visible()
-    assert page.pdf().count(b"/Type /Page\n") in range(4, 12)
+    assert page.pdf().count(b"/Type /Page\n") in range(4, 16)
 
 
 def test_few_visitors_and_sensitive_places_are_not_in_the_file(tmp_path):

@@ -25,6 +25,7 @@ _CATEGORIES = 6
 _MOST_VALUES = 10  # an attribute with more is a name or an address, not a description
 _SAMPLE = 20_000
 _NOTABLE = 0.3  # standard deviations
+_ANSWERS = {"yes": "{}", "true": "{}", "no": "not {}", "false": "not {}"}
 
 
 class _Trait(NamedTuple):
@@ -160,7 +161,8 @@ def _attributes(
         if len(counts) <= _MOST_VALUES:
             for value, visitors in counts:
                 if visitors >= MIN_VISITORS:
-                    yield _Trait(text == value, f"{name} {value}", weight=0.8 / len(counts) ** 0.5)
+                    called = _ANSWERS.get(value.lower(), "{} {}").format(name, value)
+                    yield _Trait(text == value, called, weight=0.8 / len(counts) ** 0.5)
         elif (
             2 * (numbers := text.cast(pl.Float64, strict=False)).count()
             > text.count()

@@ -27,7 +27,7 @@ _WAYS = {
 def blocks(facts: Facts) -> Iterator[Block]:
     if "demand" not in facts.tables:
         return
-    for make in (_demand, _outcomes, _lacking, _queries, _by_hour, _accuracy, _method):
+    for make in (_demand, _outcomes, _by_hour, _lacking, _queries, _accuracy, _method):
         yield from make(facts)
 
 
