@@ -60,7 +60,7 @@ def accuracy():
 
 
 def made_up_queries():
-    """Distinct queries of two entries each: about four words, longer than most real ones."""
+    """Distinct queries of two entries each: about five words, longer than most real ones."""
     chance = random.Random(0)
     texts = [entry.text for entry in built_in().entries]
     queries = set()

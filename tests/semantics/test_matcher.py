@@ -48,7 +48,7 @@ def test_products_find_the_venues_category(matcher, query, category):
     assert found["offered"] > 0.5
 
 
-@pytest.mark.parametrize("query", ["lost luggage", "oasis lyrics", "weather tomorrow", "?"])
+@pytest.mark.parametrize("query", ["lost luggage", "oasis lyrics", "weather tomorrow", "?", "😀"])
 def test_other_searches_are_not_shopping(matcher, query):
     found = answer(matcher, query)
     assert found["shopping"] < 0.4

@@ -15,11 +15,14 @@ from footfall.semantics.spelling import Speller
 from footfall.semantics.spotting import Spotter
 from footfall.semantics.text import words
 
-_INDEX_VERSION = "1"  # raise it when the index or the shopping model is made differently
+_INDEX_VERSION = "2"  # raise it when the index or the shopping model is made differently
 _TEXTS_A_STEP = 2_000
+_SAMPLE, _NEIGHBOURS = 3_500, 30
 
-# The weights of a topic's vote: its nearest entries, its centre, shared words, and entities.
+# The weights of a topic's vote: its nearest entries (less where entries crowd), its centre,
+# shared words, and entities.
 _NEAREST = 20.0
+_CROWDING = 6.0
 _CENTRE = 8.0
 _WORDS = 28.0
 _SPOTTED = 2.0
@@ -40,6 +43,7 @@ class EmbeddingEncoder:
         self._documents = Documents(graph)
         self._index = _index(model, graph)
         self._entries = self._index.pop("entries")
+        self._voices = np.exp(-_CROWDING * self._index.pop("crowding"))
         self._firsts = np.searchsorted(graph.entry_topics, np.arange(len(graph.topics)))
         self.centres = self._index.pop("centres")
 
@@ -60,7 +64,8 @@ class EmbeddingEncoder:
         """For each topic, the similarity of its nearest entry, and a soft maximum over all."""
         scaled = (_NEAREST * vectors) @ self._entries.T
         closest = np.maximum.reduceat(scaled, self._firsts, axis=1) / _NEAREST
-        summed = np.add.reduceat(np.exp(scaled, out=scaled), self._firsts, axis=1)
+        voices = np.multiply(np.exp(scaled, out=scaled), self._voices, out=scaled)
+        summed = np.add.reduceat(voices, self._firsts, axis=1)
         return np.clip(closest, 0, 1), np.log(summed)
 
 
@@ -74,9 +79,18 @@ def _index(model: SentenceModel, graph: Graph) -> Arrays:
         sums = np.zeros((len(graph.topics), model.width), np.float32)
         np.add.at(sums, graph.entry_topics, entries)
         progress.step("Learning what is shopping, once")
-        return {"entries": entries, "centres": unit_rows(sums), **shopping.train(vectors, labels)}
+        index = {"entries": entries, "centres": unit_rows(sums), "crowding": _crowding(entries)}
+        return index | shopping.train(vectors, labels)
 
     return cached("index", [_INDEX_VERSION, model.digest, *map(repr, graph.topics)], make)
+
+
+def _crowding(entries: Matrix) -> Matrix:
+    """How near each entry is to its neighbours. One that is near everything says little."""
+    sample = entries[:: max(1, len(entries) // _SAMPLE)]
+    parts = np.array_split(entries, 1 + len(entries) // _TEXTS_A_STEP)
+    nearest = (np.sort(part @ sample.T)[:, -_NEIGHBOURS - 1 : -1] for part in parts)
+    return np.concatenate([each.mean(axis=1) for each in nearest])
 
 
 def _embed_with_progress(model: SentenceModel, texts: list[str]) -> Matrix:

@@ -9,6 +9,7 @@ Words = tuple[str, ...]
 LONGEST = 200  # characters: a search says what it is about long before that
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]")
+_GESTURE = re.compile(r"\b(FACE|HEARTS?|HANDS?|SIGN|MARK|SPARKLES|FIRE)\b")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -24,9 +25,14 @@ def tidy(text: str) -> str:
         text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).lower())
         text = unicodedata.normalize("NFC", text).replace("’", "'")
         if not _WORD.search(text):
-            names = (unicodedata.name(emoji, "") for emoji in dict.fromkeys(_EMOJI.findall(text)))
-            text = " ".join(names).lower()[:LONGEST] or text
+            text = _pictured(text) or text
     return " ".join(text.replace("_", " ").split())
+
+
+def _pictured(text: str) -> str:
+    """The things that emoji show. A smile is no wish for face cream."""
+    names = (unicodedata.name(emoji, "") for emoji in dict.fromkeys(_EMOJI.findall(text)))
+    return " ".join(name for name in names if not _GESTURE.search(name)).lower()[:LONGEST]
 
 
 def spelled(text: str) -> list[str]:
