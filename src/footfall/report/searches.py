@@ -8,7 +8,7 @@ from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Notes, Tabl
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, shortened
 from footfall.tables import HOUR, MIN_VISITORS
-from footfall.wording import listed, percent
+from footfall.wording import percent
 
 _ROWS = 12
 _OUTCOMES = {
@@ -36,7 +36,7 @@ def findings(facts: Facts) -> Iterator[str]:
         return
     topics = facts.tables["unmet_demand"].filter(ENOUGH).select(shortened(pl.col("topic")))["topic"]
     if len(topics := topics.drop_nulls()):
-        yield f"Most searched for and not on offer: {listed(topics.head(3))}."
+        yield f"Most searched for and not on offer: {'; '.join(topics.head(3))}."
     demand = _shown_demand(facts).filter(pl.col("in_visit_visitors") >= MIN_VISITORS)
     if demand.height:
         followed = demand.select(pl.col("followed").dot("in_visits") / pl.sum("in_visits")).item()
