@@ -232,3 +232,64 @@ def test_attributes_alone_can_make_profiles():
     about = pl.DataFrame({"visitor": ids, "member": ["gold", "none"] * 20})
     found = find_profiles(dated(*((who, 0, 10, 5, "near") for who in ids)), visitors=about)
     assert found["profile"].to_list() == ["Member gold", "Member none"] * 20
+
+
+def outcomes(places, *queries):
+    log = dated(*trip("a", "near"))
+    asked = searches(*(("a", 0, 10.05, query) for query in queries))
+    found = read_evidence(log, {"searches": asked, "places": places, "encoder": "tfidf"}).searches
+    return [found.filter(query=query)["outcome"].item() for query in queries]
+
+
+def test_only_a_venue_whose_shops_are_known_lacks_anything():
+    assert outcomes(PLACES, "sandals", "dog food") == ["offered", "lacking"]
+    assert outcomes(None, "sandals", "lost luggage") == ["unknown", "not shopping"]
+
+
+def test_a_departed_tenant_leaves_a_gap_and_a_clinic_does_not():
+    places = pl.DataFrame(
+        [
+            ("near", "Heel Street", "Shoes", None),
+            ("toys", "Spinner", "Toys", "2020-01-01"),
+            ("eyes", "Specs Clinic", "Optician", None),
+        ],
+        ["place", "name", "category", "open_until"],
+        orient="row",
+    )
+    assert outcomes(places, "lego", "contact lenses") == ["lacking", "private"]
+
+
+def test_the_devices_of_one_login_are_one_person():
+    devices = [f"d{n}" for n in range(5)]
+    given = {
+        "searches": searches(*((who, 0, 10.05, "boots") for who in devices)),
+        "links": pl.DataFrame({"id": "login", "visitor": devices}),
+    }
+    log = dated(*(row for who in devices for row in trip(who, "near")))
+    assert read_evidence(log, given | VENUE).searches["person"].n_unique() == 1
+
+
+def test_a_label_stays_with_its_visit_when_the_next_begins_soon():
+    log = dated(("a", 0, 10, 10, "near"), ("a", 0, 10 + 14 / 60, 10, "books"))
+    labels = log.select("visitor", "time", intentful=pl.Series([True, False]))
+    evidence = read_evidence(log, {"labels": labels, "visit_gap": 180, **VENUE})
+    assert evidence.labels.sort("visit")["intentful"].to_list() == [True, False]
+
+
+def test_predict_uses_labels_and_fit_refuses_to_learn_from_nothing():
+    log, labels = labelled(lambda _, shop: bool(shop == "near"))
+    found = Intent().predict(log, labels=labels, **VENUE)
+    assert ((found["probability"] > 0.5) == (found["category"] == "Shoes")).all()
+    with pytest.raises(InputError, match="nothing to learn from"):
+        Intent().fit(log, **VENUE)
+    with pytest.raises(InputError, match="0 visits are labelled yes"):
+        Intent().fit(log, labels=labels.clear(), **VENUE)
+
+
+def test_protected_attributes_name_no_profile():
+    ids = [str(n) for n in range(40)]
+    about = pl.DataFrame(
+        {"visitor": ids, "religion": ["a", "b"] * 20, "member": ["yes", "no"] * 20}
+    )
+    found = find_profiles(dated(*((who, 0, 10, 5, "near") for who in ids)), visitors=about)
+    assert found["profile"].to_list() == ["Member", "Not member"] * 20

@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from footfall import progress
 from footfall.inputs import Inputs
 from footfall.options import AnalysisOptions
 from footfall.visits.activity import Activity
@@ -29,13 +28,11 @@ def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOption
     from footfall.intent.evaluate import cross_validate
     from footfall.intent.evidence import Evidence
     from footfall.intent.features import ALL, MOVEMENT
-    from footfall.intent.judge import has_enough, labels_of
+    from footfall.intent.judge import has_usable_labels
     from footfall.intent.model import Intent
 
     evidence = Evidence(inputs, activity, options)
-    use_labels = has_enough(labels_of(evidence))
-    if evidence.has_labels and not use_labels:
-        progress.note("There are too few labels of each kind to learn from, so they are not used.")
+    use_labels = has_usable_labels(evidence)
     model = Intent().fit_evidence(evidence, use_labels)
     verdicts, matcher = model.predict_evidence(evidence), evidence.offer.matcher
     tables = {
@@ -51,6 +48,7 @@ def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOption
         "encoder": matcher.encoder_name,
         "fallback": matcher.fallback,
         "labelled": use_labels,
+        "stock_is_known": evidence.offer.knows_its_stock,
         "share_in_visits": evidence.placed_searches.height / max(1, evidence.searches.height),
     }
     return SearchResults(tables, facts, model)

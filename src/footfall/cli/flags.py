@@ -24,7 +24,7 @@ _TABLES = {
     "visitors": "The visitors: who is staff, and what describes them.",
     "counts": "A door counter's entries.",
     "searches": "What visitors searched for.",
-    "labels": "Which visits were intentful.",
+    "labels": "Which visits were intentful. Repeatable.",
     "links": "App logins, and their devices.",
 }
 Places = Annotated[Path | None, _table(_TABLES["places"])]
@@ -40,8 +40,9 @@ def with_options(options: type[ReadOptions]) -> Callable[[_Command], _Command]:
 
 def with_tables(*names: str) -> Callable[[_Command], _Command]:
     """Likewise, a flag for each table's file."""
+    kinds: dict[str, Any] = dict.fromkeys(names, Path | None) | {"labels": list[Path] | None}
     return _adding(
-        [_keyword(name, Annotated[Path | None, _table(_TABLES[name])]) for name in names]
+        [_keyword(name, Annotated[kinds[name], _table(_TABLES[name])]) for name in names]
     )
 
 

@@ -49,7 +49,7 @@ def train(
     model = footfall.Intent(method)
     with working():
         evidence = read_evidence(log, given)
-        model.fit_evidence(evidence, evidence.has_labels).save(out)
+        model.train(evidence, given["labels"] is not None).save(out)
     say(f"Wrote {out}.")
     if evidence.has_labels:
         deliver(lambda: evaluation(evidence), None)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +93,8 @@ def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) 
         from footfall.io import output
 
         if out is not None:
-            output.check_destination(out, [path for path in inputs if isinstance(path, Path)])
+            given = chain(*(each if isinstance(each, list) else [each] for each in inputs))
+            output.check_destination(out, [path for path in given if isinstance(path, Path)])
         table = make()
     if out is not None:
         output.write_table(table, out)

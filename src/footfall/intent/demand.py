@@ -4,25 +4,22 @@ import polars as pl
 import shapely
 
 from footfall.intent.evidence import Evidence
+from footfall.intent.offer import is_there
+from footfall.intent.stock import LACKING, OFFERED
 from footfall.tables import DAY, HOUR
 
-_IS_SHOPPING = pl.col("shopping") >= 0.5
-_IS_OFFERED = _IS_SHOPPING & (pl.col("offered") >= 0.5) & pl.col("category").is_not_null()
+_IS_OFFERED = pl.col("outcome") == OFFERED
 _COUNTS = pl.len().alias("searches"), pl.col("person").n_unique().alias("visitors")
 
 
 def search_tables(evidence: Evidence, verdicts: pl.DataFrame) -> dict[str, pl.DataFrame]:
     searches = evidence.searches
-    outcome = (
-        pl.when(_IS_OFFERED).then(pl.lit("offered")).when(_IS_SHOPPING).then(pl.lit("lacking"))
-    )
-    searches = searches.with_columns(outcome=outcome.otherwise(pl.lit("not shopping")))
     about = pl.col("outcome", "category", "department", "topic", "shopping", "offered").first()
     tables = {
         "search_outcomes": _busiest(searches.group_by("outcome").agg(*_COUNTS)),
         "queries": _busiest(searches.group_by("query").agg(*_COUNTS, about)),
         "unmet_demand": _busiest(
-            searches.filter(outcome="lacking").group_by("topic", "department").agg(*_COUNTS)
+            searches.filter(outcome=LACKING).group_by("topic", "department").agg(*_COUNTS)
         ),
         "demand": _demand(evidence),
     }
@@ -37,13 +34,8 @@ def _busiest(table: pl.DataFrame) -> pl.DataFrame:
 
 def _demand(evidence: Evidence) -> pl.DataFrame:
     """Supply is floor area where all shops are drawn, and otherwise the number of shops."""
-    shops, venue = evidence.offer.shops, evidence.offer.venue
-    if evidence.activity.calendar.is_dated:
-        last_day = evidence.activity.coded_visits["day"].max()
-        is_there = (pl.col("open_from") <= last_day).fill_null(True) & (
-            pl.col("open_until") >= last_day
-        ).fill_null(True)
-        shops = shops.filter(is_there)
+    last_day = evidence.activity.coded_visits["day"].top_k(1)
+    shops, venue = evidence.offer.shops.filter(is_there(last_day)), evidence.offer.venue
     area = pl.Series(
         shapely.area(venue.shapes[shops["code"].to_numpy()]), dtype=pl.Float64
     ).fill_nan(None)

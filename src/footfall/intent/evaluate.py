@@ -57,8 +57,7 @@ def cross_validate(
         ]
     features = visit_features(evidence, main_categories(evidence))[rows]
     answers, fold = labels[rows].to_numpy(), folds_by_group(visitor, _FOLDS)
-    base_rates = np.array([answers[fold != each].mean() for each in range(_FOLDS)])
-    found = {(MAJORITY, "none"): (base_rates[fold] > 0.5).astype(float)}
+    found = {(MAJORITY, "none"): np.full(len(answers), float(answers.mean() > 0.5))}
     if use_labels and wanted.count():
         found[NO_LABELS, "searches"] = wanted[rows].fill_null(0).to_numpy()
     for method in methods:

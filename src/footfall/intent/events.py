@@ -25,6 +25,10 @@ def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
         )
         devices = pl.concat([devices, rows.join(linked, on="id").select(devices.columns)])
     owners = _owners(devices.drop_nulls("device"), activity)
+    if links is not None:
+        first = linked.drop_nulls().with_columns(first=pl.col("device").min().over("id"))
+        first = first.group_by("device").agg(pl.col("first").min())
+        owners = owners.with_columns(pl.col("person").replace(first["device"], first["first"]))
     stranger = pl.col("visitor").to_physical().cast(pl.Int64) + len(ids)
     rows = rows.join(owners, on="row", how="left", maintain_order="left")
     rows = rows.with_columns(person=pl.coalesce("person", stranger))
@@ -48,7 +52,7 @@ def _owners(devices: pl.DataFrame, activity: Activity) -> pl.DataFrame:
     lead = round(activity.rules.visit_gap * SECOND)
     # The first visit that had not yet ended: so one under way wins over the next.
     met = devices.sort("time").join_asof(
-        spans.with_columns(until=pl.col("end") + _LINGER),
+        spans.with_columns(until=pl.col("end") + min(_LINGER, lead)),
         left_on="time",
         right_on="until",
         by="device",

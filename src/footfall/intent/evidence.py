@@ -10,9 +10,11 @@ from footfall import progress
 from footfall.inputs import VISIT_TABLES, Inputs, gather_sources, read_inputs
 from footfall.intent.events import with_visits
 from footfall.intent.offer import Offer
+from footfall.intent.stock import judged_queries
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
 from footfall.options import IntentOptions, SearchOptions
+from footfall.tables import SECOND
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
 from footfall.visits.find import build_activity
@@ -51,7 +53,7 @@ class Evidence:
     ) -> None:
         progress.step("Matching searches")
         self.activity, self.options = activity, options
-        self.offer = Offer(activity.venue, options)
+        self.offer = Offer(activity.venue, options, activity.coded_visits["day"])
         self.visits = activity.counted_visits
         if complete_only:
             self.visits = _complete(activity)
@@ -61,12 +63,13 @@ class Evidence:
         # "Boots" and "boots " are one query, also when counting who typed it.
         query = pl.col("query").str.to_lowercase().str.replace_all(r"\s+", " ")
         searches = searches.with_columns(query).sort("time", "query", "person")
-        queries = searches["query"].unique().sort()
-        self.queries = self.offer.matcher.match(queries).rename({"place": "tenant"})
-        self.queries = self.queries.with_columns(
-            query=queries, wanted=pl.col("shopping") * pl.col("offered")
-        )
-        self.searches = searches.join(self.queries, on="query", maintain_order="left")
+        queries = judged_queries(searches["query"].unique().sort(), self.offer)
+        self.searches = searches.join(queries, on="query", maintain_order="left")
+        if 2 * (placed := searches["visit"].count()) < searches.height:
+            progress.note(
+                f"Only {placed:,} of {searches.height:,} searches fall in a visit. "
+                "If they are logged by login and not by device, add --links."
+            )
         self.labels = pl.DataFrame(schema={"visit": pl.Int64, "intentful": pl.Boolean})
         self.has_labels = "labels" in inputs.tables and inputs.tables["labels"].rows.height > 0
         if self.has_labels:
@@ -110,7 +113,9 @@ class Evidence:
     @cached_property
     def placed_searches(self) -> pl.DataFrame:
         """Searches made in or before a visit, with whether a stay at a matching shop `followed`."""
-        latest = self.matching_stays.group_by("visit", "category").agg(latest=pl.col("start").max())
+        # A stay under way counts if a minute of it is left.
+        until = pl.col("start") + (pl.col("dwell").fill_null(0) - 60).clip(0) * SECOND
+        latest = self.matching_stays.group_by("visit", "category").agg(latest=until.max())
         searches = self.searches.join(
             self.visits.select("visit"), on="visit", how="semi", maintain_order="left"
         )

@@ -11,12 +11,19 @@ from footfall.errors import InputError
 from footfall.intent.evidence import Evidence
 from footfall.intent.features import ALL, MOVEMENT, main_categories, matrix, visit_features
 from footfall.intent.learners import chances, learner
+from footfall.intent.stock import LACKING, NOT_SHOPPING, OFFERED, PRIVATE, UNKNOWN
 from footfall.kernels import Floats
 
 FEWEST_LABELS = 5  # of each answer
 _FEWEST_SEARCHERS = 100  # visits, for searches to stand in for labels
 _MOST_ROWS = 200_000
 _PURPOSEFUL_SECONDS = 1200
+_NOT_OFFERED = {
+    NOT_SHOPPING: "which is not shopping",
+    LACKING: "which the venue seems to lack",
+    UNKNOWN: "which the venue may have",
+    PRIVATE: "which the venue may have",
+}
 
 
 def labels_of(evidence: Evidence) -> pl.Series:
@@ -25,6 +32,13 @@ def labels_of(evidence: Evidence) -> pl.Series:
 
 def has_enough(labels: pl.Series) -> bool:
     return min(labels.sum(), (~labels).sum()) >= FEWEST_LABELS
+
+
+def has_usable_labels(evidence: Evidence) -> bool:
+    is_enough = has_enough(labels_of(evidence))
+    if evidence.has_labels and not is_enough:
+        progress.note("There are too few labels of each kind to learn from, so they are not used.")
+    return is_enough
 
 
 def require_enough(labels: pl.Series) -> None:
@@ -93,13 +107,10 @@ class Judge:
     def verdicts(self, evidence: Evidence) -> pl.DataFrame:
         """visitor (code), visit, probability, category, reason, shops, start, searched."""
         search, main = evidence.best_search, evidence.main_category
-        for_here = (search["wanted"] >= 0.5).fill_null(False)
         wants = pl.DataFrame(
             {
                 "origin": _origins(evidence),
-                "category": search["category"]
-                .zip_with(for_here, main["category"])
-                .fill_null(search["category"]),
+                "category": search["category"].fill_null(main["category"]),
                 "tenant": search["tenant"],
                 "day": evidence.visits["day"].to_physical(),
             }
@@ -137,13 +148,11 @@ def _reasons(search: pl.DataFrame, main: pl.DataFrame) -> pl.Series:
         .otherwise(pl.format("mostly at {}", "main"))
     )
     about = (
-        pl.when(pl.col("shopping") < 0.5)
-        .then(pl.lit("which is not shopping"))
-        .when(pl.col("wanted") < 0.5)
-        .then(pl.lit("which the venue seems to lack"))
+        pl.when(pl.col("outcome") != OFFERED)
+        .then(pl.col("outcome").replace(_NOT_OFFERED))
         .when("followed")
         .then(pl.format("and then went to {}", "category"))
-        .otherwise(pl.format("which {} offers", pl.col("category").fill_null("the venue")))
+        .otherwise(pl.format("which {} offers", "category"))
     )
     searched = pl.format('searched for "{}", {}', pl.col("query").str.head(100), about)
     both = search.with_columns(main=main["category"], seconds=main["seconds"])

@@ -10,7 +10,7 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.intent.evidence import Evidence, read_evidence
-from footfall.intent.judge import Judge
+from footfall.intent.judge import Judge, has_usable_labels
 from footfall.intent.learners import METHODS, learner
 from footfall.intent.sheet import labelling_sheet
 from footfall.io.sheet import Source
@@ -21,7 +21,7 @@ from footfall.venue.venue import Venue
 
 
 class Intent:
-    """Which visits mean to buy. `predict` needs no `fit`: it then learns from the searches it gets.
+    """Which visits mean to buy. `predict` needs no `fit`: it then learns from what it gets.
 
     Each method takes a log or a folder of tables, and as keywords the options and any of the
     tables places, sensors, searches, labels, links and visitors.
@@ -36,8 +36,18 @@ class Intent:
 
     def fit(self, source: Source, **keywords: Any) -> Self:
         """From labels if there are any, and otherwise from the visits that searched."""
-        evidence = read_evidence(source, keywords)
-        return self.fit_evidence(evidence, use_labels=evidence.has_labels)
+        return self.train(read_evidence(source, keywords), keywords.get("labels") is not None)
+
+    def train(self, evidence: Evidence, were_labels_named: bool) -> Self:
+        """As `fit_evidence`, but what was asked for and cannot be learned is an error."""
+        use_labels = evidence.has_labels or were_labels_named or self.method != "boosting"
+        self.fit_evidence(evidence, use_labels)
+        if self._judge is None or self._judge.silent is None:
+            raise InputError(
+                "There is nothing to learn from: no labels, and too few visits that searched. "
+                "footfall intent predict needs no model, and footfall intent sheet starts labels."
+            )
+        return self
 
     def fit_evidence(self, evidence: Evidence, use_labels: bool) -> Self:
         self.method = self.method if use_labels else "boosting"
@@ -48,7 +58,9 @@ class Intent:
             name: getattr(activity.rules, name) for name in ("checkins", "visit_gap", "min_stay")
         }
         search = {
-            name: getattr(options, name) for name in ("encoder", "taxonomy", "category_links")
+            "encoder": _from_anywhere(options.encoder),
+            "taxonomy": [_from_anywhere(file) for file in options.taxonomy or []] or None,
+            "category_links": _from_anywhere(options.category_links),
         }
         self._settings = rules | search | {"timezone": activity.calendar.clock.zone}
         return self
@@ -58,7 +70,10 @@ class Intent:
         return self.predict_evidence(self._read(source, keywords))
 
     def predict_evidence(self, evidence: Evidence) -> pl.DataFrame:
-        judge = self._judge or Judge.fit(evidence, "boosting", use_labels=False)
+        judge = self._judge
+        if judge is None:
+            use_labels = has_usable_labels(evidence)
+            judge = Judge.fit(evidence, self.method if use_labels else "boosting", use_labels)
         return evidence.activity.decoded(judge.verdicts(evidence))
 
     def sheet(self, source: Source, *, top: int = 200, **keywords: Any) -> pl.DataFrame:
@@ -96,3 +111,8 @@ class Intent:
             model._venue = Venue.from_json(json.loads((path / "venue.json").read_bytes()))
             model._settings, model._encoder = dict(index["settings"]), index["encoder"]
         return model
+
+
+def _from_anywhere(name: str | None) -> str | None:
+    """A file's whole path, since the model may be used from another folder."""
+    return str(Path(name).resolve()) if name and name != "tfidf" and Path(name).exists() else name

@@ -1,11 +1,14 @@
 """What a venue offers: its shops' categories, and how far each place stands for each."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from footfall.kernels import ints
 from footfall.options import SearchOptions
 from footfall.semantics.matcher import Matcher
+from footfall.venue.sensitive import has_sensitive_word
 from footfall.venue.venue import Venue
 
 _FLOOR_METRES = 40.0  # what changing floor is worth, in walking
@@ -13,9 +16,17 @@ _CANDIDATES, _LISTED = 10, 5
 _ORIGINS_AT_ONCE = 500
 
 
+def is_there(days: pl.Series) -> pl.Expr:
+    """Whether a place's tenancy overlaps the span of these days. True for a log with no dates."""
+    first, last = (pl.lit(day, pl.Date) for day in (days.min(), days.max()))
+    return ((pl.col("open_from") <= last) & (pl.col("open_until") >= first)).fill_null(True)
+
+
 class Offer:
-    def __init__(self, venue: Venue, options: SearchOptions) -> None:
-        self.venue = venue
+    """Of the shops that were there on any of the `days`."""
+
+    def __init__(self, venue: Venue, options: SearchOptions, days: pl.Series) -> None:
+        self.venue, self._options = venue, options
         places = venue.places.with_columns(
             code=pl.int_range(pl.len()), is_zone=pl.Series(venue.tree.last > venue.tree.first)
         )
@@ -23,12 +34,25 @@ class Offer:
         is_shop = (
             pl.col("category").is_not_null() | pl.col("name").is_not_null() | ~pl.col("is_zone")
         )
-        shops = places.filter(is_shop, ~pl.col("sensitive"), ~pl.col("is_sensor"), kind="place")
+        shops = places.filter(is_shop, is_there(days), ~pl.col("is_sensor"), kind="place")
+        self._sensitive = shops.filter("sensitive").select("place", "name", "category")
+        shops = shops.filter(~pl.col("sensitive"))
         described = shops.select("place", "name", "category")
         self.matcher = Matcher(described, options, may_fall_back=options.encoder is None)
         found = self.matcher.shops.select("place", "category").drop_nulls()
         self.shops = shops.drop("category").join(found, on="place", maintain_order="left")
         self.weights = self._weights(places)
+        understood = self.matcher.shops["topics"].count()
+        self.knows_its_stock = understood > 0 and 2 * understood >= shops.height
+
+    def met_in_private(self, queries: pl.Series) -> pl.Series:
+        """Those that a sensitive place answers. It is matched apart, so that no result names it."""
+        is_met = pl.select(has_sensitive_word(pl.lit(queries))).to_series()
+        if len(queries) and self._sensitive.height:
+            options = replace(self._options, category_links=None)
+            matcher = Matcher(self._sensitive, options, may_fall_back=options.encoder is None)
+            is_met |= matcher.match(queries)["offered"] >= 0.5
+        return queries.filter(is_met)
 
     def _weights(self, places: pl.DataFrame) -> pl.DataFrame:
         """place (code), category, weight. A sensor takes the categories that its cell overlaps."""

@@ -1,5 +1,6 @@
 """A few named kinds of visitor."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -25,6 +26,11 @@ _CATEGORIES = 6
 _MOST_VALUES = 10  # an attribute with more is a name or an address, not a description
 _SAMPLE = 20_000
 _NOTABLE = 0.3  # standard deviations
+# A profile's name is published, so identifiers and specially protected attributes stay out.
+_PRIVATE = re.compile(
+    r"(?i)\b(id|mac|name|race|union)\b|mail|phone|address|household|relig|faith|ethnic|racial|"
+    r"nationalit|health|medic|disab|diagnos|pregnan|sexual|orientation|politic|crimin"
+)
 _ANSWERS = {"yes": "{}", "true": "{}", "no": "not {}", "false": "not {}"}
 
 
@@ -157,6 +163,8 @@ def _attributes(
     table = habits.select("visitor").join(table, "visitor", how="left", maintain_order="left")
     for column in table.drop("visitor", "staff", strict=False):
         text, name = as_text(column).str.strip_chars(), column.name.replace("_", " ")
+        if _PRIVATE.search(name):
+            continue
         counts = text.drop_nulls().value_counts(name="visitors with it").sort(column.name).rows()
         if len(counts) <= _MOST_VALUES:
             for value, visitors in counts:

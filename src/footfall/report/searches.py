@@ -8,12 +8,14 @@ from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Notes, Tabl
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, shortened
 from footfall.tables import HOUR, MIN_VISITORS
+from footfall.venue.sensitive import has_sensitive_word
 from footfall.wording import percent
 
 _ROWS = 12
 _OUTCOMES = {
     "offered": "For something here",
     "lacking": "For something the venue lacks",
+    "unknown": "For something it may or may not have",
     "not shopping": "Not shopping",
 }
 _WAYS = {
@@ -96,7 +98,7 @@ def _outcomes(facts: Facts) -> Iterator[Block]:
     yield from _counted(
         "What searches are for",
         table,
-        table.filter(ENOUGH),
+        table.filter(ENOUGH, pl.col("outcome").is_in(list(_OUTCOMES))),
         pl.col("outcome").replace(_OUTCOMES),
         "Searches.",
     )
@@ -116,16 +118,20 @@ def _lacking(facts: Facts) -> Iterator[Block]:
 
 
 def _public_queries(facts: Facts) -> pl.DataFrame:
-    """Shopping queries that five visitors typed, and that name no sensitive place."""
+    """Shopping queries that five visitors typed, unless about health or a sensitive place."""
     places = facts.activity.venue.places.filter("sensitive")
     names = pl.concat([places["name"], places["place"]]).drop_nulls().str.to_lowercase()
-    queries = facts.tables["queries"].filter(ENOUGH, pl.col("outcome") != "not shopping")
+    names = names.str.extract(r"^(?:the )?(\S+(?: \S+)?)")  # people shorten names
     names = names.filter(names.str.len_chars() > 3)
-    return (
-        queries.filter(~pl.col("query").str.contains_any(names.to_list()))
-        if len(names)
-        else queries
+    queries = facts.tables["queries"].filter(
+        ENOUGH,
+        ~pl.col("outcome").is_in(["not shopping", "private"]),
+        ~has_sensitive_word(pl.col("query")),
+        ~pl.col("department").str.contains("(?i)health|pharmac").fill_null(False),
     )
+    if names.is_empty():
+        return queries
+    return queries.filter(~pl.col("query").str.contains_any(names.to_list()))
 
 
 def _queries(facts: Facts) -> Iterator[Block]:
@@ -152,7 +158,13 @@ def _by_hour(facts: Facts) -> Iterator[Block]:
         for hour in ((first_hour + step) % 24 for step in range(min(steps), max(steps) + 1))
     ]
     if any(shares.values()):
-        note = "Of visits that searched, the share that looked for something the venue has."
+        about = facts.manifest["searches"]
+        meaning = (
+            "is like those labelled intentful"
+            if about["labelled"]
+            else f"looked for something {'the venue has' if about['stock_is_known'] else 'to buy'}"
+        )
+        note = f"Of visits that searched, the share that {meaning}."
         yield Columns(title="Intentful visits by hour", marks=marks, note=note)
 
 
@@ -184,6 +196,8 @@ def _method(facts: Facts) -> Iterator[Block]:
     sentences = [
         about["fallback"] or "Searches are matched to categories by a model, and some are misread."
     ]
+    if not about["stock_is_known"]:
+        sentences.append("Too few places have a known category to tell what the venue lacks.")
     if facts.tables["search_outcomes"].filter(ENOUGH).height:
         sentences.append(
             f"{percent(about['share_in_visits'])} of searches could be put with a visit."

@@ -32,5 +32,9 @@ def is_sensitive(has_outline: pl.Series) -> pl.Expr:
     return pl.col("sensitive").fill_null(is_home | by_name | by_category.fill_null(False))
 
 
+def has_sensitive_word(text: pl.Expr) -> pl.Expr:
+    return _plain(text).str.contains(_ANY)
+
+
 def _plain(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.replace_all(r"[_\s]+", " ")
