@@ -90,3 +90,10 @@ def test_commands(shops, tmp_path):
     assert "Beauty,Makeup,true" in run("links", "--topics").stdout
     refused = run("categorize", queries)
     assert (refused.returncode, "--places" in refused.stderr) == (2, True)
+
+
+def test_a_table_s_blank_and_totals_rows_are_no_queries(tmp_path):
+    (tmp_path / "q.csv").write_text("query,count\nmascara,3\n,\n,2\nTotal,5\n\n")
+    places = pl.DataFrame({"place": ["a"], "category": ["Beauty"]})
+    found = footfall.categorize(tmp_path / "q.csv", places=places, encoder="tfidf")
+    assert found["query"].to_list() == ["mascara", None]

@@ -55,6 +55,8 @@ def links(
     **options: Any,
 ) -> None:
     """Show how the venue's categories and shops are understood. Edit it for --category-links."""
+    if out is not None and out.exists():
+        raise InputError(f"--out {out} exists, and may hold your corrections. Give a new name.")
 
     def table() -> "pl.DataFrame":
         from footfall.semantics.categorize import list_topics

@@ -38,7 +38,7 @@ def read_queries(source: Queries, reader: Reader) -> pl.Series:
     cells = Cells(sheets, [QUERIES], reader.finder, reader.options.skip_bad_rows)
     if not cells.parts:
         raise InputError(f"{source} is empty. Give a table with a query column.")
-    return as_text(cells.frame["query"])
+    return as_text(cells.frame["query"].filter(cells.in_use))
 
 
 def _encodable(query: object) -> str | None:
