@@ -90,9 +90,9 @@ def _weights_on_hub(name: str, seconds: float | None) -> str:
     try:
         weights = answers.get(timeout=seconds)
     except queue.Empty:
-        raise ModelError("huggingface.co did not answer") from None
+        raise ModelError("Hugging Face did not answer") from None
     if weights is None:
-        raise ModelError("huggingface.co cannot be reached, or has no ONNX model of that name")
+        raise ModelError("Hugging Face cannot be reached, or has no ONNX model of that name")
     return weights
 
 
