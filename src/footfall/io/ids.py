@@ -12,6 +12,7 @@ _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-
 # A spreadsheet shows long numbers so, and saves them with their last digits lost.
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _HEAD = 4096
+_WORTH_A_KERNEL = 1_000_000  # rows; loading the first kernel takes a third of a second
 _NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
 _UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
 
@@ -66,7 +67,10 @@ def encode(cells: pl.Series, rename: Callable[[pl.Series], pl.Series]) -> pl.Ser
         codes = coded.to_physical().rechunk()
     present = frozen(codes.drop_nulls())
     is_used = np.zeros(int(present.max(initial=0)) + 1, bool)
-    _mark(present, is_used)
+    if len(present) > _WORTH_A_KERNEL:
+        _mark(present, is_used)
+    else:
+        is_used[present] = True
     old = pl.Series(np.flatnonzero(is_used), dtype=pl.UInt32)
     names = rename((old if dtype is None else old.cat.to(dtype)).cast(pl.String))
     new = names.cast(pl.Enum(in_natural_order(names)))
