@@ -54,6 +54,7 @@ class Evidence:
         progress.step("Matching searches")
         self.activity, self.options = activity, options
         self.offer = Offer(activity.venue, options, activity.coded_visits["day"])
+        self.features: dict[tuple[str, ...], pl.DataFrame] = {}  # kept by `visit_features`
         self.visits = activity.counted_visits
         if complete_only:
             self.visits = _complete(activity)

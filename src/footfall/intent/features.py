@@ -31,6 +31,12 @@ def main_categories(evidence: Evidence) -> list[str]:
 
 def visit_features(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
     """A row for each of the evidence's visits, and columns named `kind: feature`."""
+    if (key := tuple(categories)) not in evidence.features:
+        evidence.features[key] = _computed(evidence, categories)
+    return evidence.features[key]
+
+
+def _computed(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
     kinds = {
         "physical": _physical(evidence, categories),
         "cyber": _cyber(evidence, categories),

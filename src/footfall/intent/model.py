@@ -50,7 +50,6 @@ class Intent:
         return self
 
     def fit_evidence(self, evidence: Evidence, use_labels: bool) -> Self:
-        self.method = self.method if use_labels else "boosting"
         self._judge = Judge.fit(evidence, self.method, use_labels)
         activity, options = evidence.activity, evidence.options
         self._venue, self._encoder = activity.venue, evidence.offer.matcher.encoder_name
@@ -70,10 +69,7 @@ class Intent:
         return self.predict_evidence(self._read(source, keywords))
 
     def predict_evidence(self, evidence: Evidence) -> pl.DataFrame:
-        judge = self._judge
-        if judge is None:
-            use_labels = has_usable_labels(evidence)
-            judge = Judge.fit(evidence, self.method if use_labels else "boosting", use_labels)
+        judge = self._judge or Judge.fit(evidence, self.method, has_usable_labels(evidence))
         return evidence.activity.decoded(judge.verdicts(evidence))
 
     def sheet(self, source: Source, *, top: int = 200, **keywords: Any) -> pl.DataFrame:
