@@ -29,8 +29,8 @@ _TABLES = {
 }
 Places = Annotated[Path | None, _table(_TABLES["places"])]
 Sensors = Annotated[Path | None, _table(_TABLES["sensors"])]
-Visitors = Annotated[Path | None, _table(_TABLES["visitors"])]
 Out = Annotated[Path | None, _table("Write to a .csv, .parquet, .json or .xlsx file.")]
+ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")]
 
 
 def with_options(options: type[ReadOptions]) -> Callable[[_Command], _Command]:

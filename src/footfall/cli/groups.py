@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, Out, Places, Sensors, Visitors, with_options
+from footfall.cli.flags import Log, Out, Places, with_options, with_tables
 from footfall.cli.terminal import deliver, say
 from footfall.errors import InputError
 from footfall.options import GroupOptions, TrackOptions, VisitOptions
@@ -24,17 +24,10 @@ def _instead(flag: str, about: str) -> Any:
 
 @commands.command()
 @with_options(VisitOptions)
-def parties(
-    log: Log,
-    out: Out = None,
-    places: Places = None,
-    sensors: Sensors = None,
-    visitors: Visitors = None,
-    **options: Any,
-) -> None:
+@with_tables("places", "sensors", "visitors")
+def parties(log: Log, out: Out = None, **given: Any) -> None:
     """List who came together. Lone visitors are left out."""
-    tables = {"places": places, "sensors": sensors, "visitors": visitors}
-    deliver(lambda: footfall.find_parties(log, **tables, **options), out, log, *tables.values())
+    deliver(lambda: footfall.find_parties(log, **given), out, log, *given.values())
 
 
 @commands.command()

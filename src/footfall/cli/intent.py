@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, Out, Places, Sensors, Visitors, with_options, with_tables
-from footfall.cli.terminal import deliver, say, working
+from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
+from footfall.cli.terminal import deliver, refuse_to_replace, say, working
 from footfall.errors import InputError
 from footfall.options import IntentOptions, VisitOptions
 
@@ -34,7 +34,7 @@ def _model_and_log(paths: list[Path]) -> tuple["footfall.Intent", Path]:
 @_with_tables
 def train(
     log: Log,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")],
+    out: ModelOut,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="boosting, bayes, table or dtnb.")
     ] = "boosting",
@@ -82,28 +82,19 @@ def sheet(
     **given: Any,
 ) -> None:
     """List visits to label, the least certain first."""
-    if out is not None and out.exists():
-        raise InputError(f"--out {out} exists, and may hold your labels. Give a new name.")
+    refuse_to_replace(out, "labels")
     model, log = _model_and_log(paths)
     deliver(lambda: model.sheet(log, top=top, **given), out)
 
 
 @profile_commands.command()
 @with_options(VisitOptions)
+@with_tables("places", "sensors", "visitors")
 def profiles(
     log: Log,
     count: Annotated[int, typer.Option(metavar="N", help="How many profiles, at most.")] = 5,
     out: Out = None,
-    places: Places = None,
-    sensors: Sensors = None,
-    visitors: Visitors = None,
-    **options: Any,
+    **given: Any,
 ) -> None:
     """Sort visitors into a few named profiles."""
-    tables = {"places": places, "sensors": sensors, "visitors": visitors}
-    deliver(
-        lambda: footfall.find_profiles(log, count=count, **tables, **options),
-        out,
-        log,
-        *tables.values(),
-    )
+    deliver(lambda: footfall.find_profiles(log, count=count, **given), out, log, *given.values())

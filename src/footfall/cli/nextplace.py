@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, Out, Places, Sensors, with_options
+from footfall.cli.flags import Log, ModelOut, Out, Places, Sensors, with_options
 from footfall.cli.terminal import deliver, say, working
 from footfall.options import ReadOptions, VisitOptions
 
@@ -17,7 +17,7 @@ commands = typer.Typer(help="Predict where each visitor goes next.", no_args_is_
 @with_options(VisitOptions)
 def train(
     log: Log,
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")],
+    out: ModelOut,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="markov, frequent or popular.")
     ] = "markov",

@@ -7,7 +7,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import Out, Places, with_options
-from footfall.cli.terminal import deliver
+from footfall.cli.terminal import deliver, refuse_to_replace
 from footfall.errors import InputError
 from footfall.options import SearchOptions
 
@@ -55,8 +55,7 @@ def links(
     **options: Any,
 ) -> None:
     """Show how the venue's categories and shops are understood. Edit it for --category-links."""
-    if out is not None and out.exists():
-        raise InputError(f"--out {out} exists, and may hold your corrections. Give a new name.")
+    refuse_to_replace(out, "corrections")
 
     def table() -> "pl.DataFrame":
         from footfall.semantics.categorize import list_topics

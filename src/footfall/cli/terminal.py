@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from footfall.errors import InputError
 from footfall.options import as_unicode
 from footfall.progress import logger
 
@@ -85,6 +86,12 @@ def working() -> Iterator[None]:
         finally:
             logger.removeHandler(display)
             logger.setLevel(level)
+
+
+def refuse_to_replace(out: Path | None, edits: str) -> None:
+    """For a result that people fill in by hand."""
+    if out is not None and out.exists():
+        raise InputError(f"--out {out} exists, and may hold your {edits}. Give a new name.")
 
 
 def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) -> None:
