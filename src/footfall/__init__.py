@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from footfall.intent.profiles import find_profiles
     from footfall.nextplace.evaluate import evaluate_next_place
     from footfall.nextplace.model import NextPlace
+    from footfall.ranking.evaluate import evaluate_ranking
+    from footfall.ranking.model import Ranking
+    from footfall.recommend.evaluate import evaluate_recommendations
+    from footfall.recommend.model import Recommender
     from footfall.semantics.categorize import categorize, link_categories
     from footfall.tracks.cleaning import clean_tracks
     from footfall.visits.activity import Activity
@@ -46,6 +50,10 @@ _HOMES = {
     "categorize": "semantics.categorize",
     "link_categories": "semantics.categorize",
     "read_table": "inputs",
+    "Recommender": "recommend.model",
+    "evaluate_recommendations": "recommend.evaluate",
+    "Ranking": "ranking.model",
+    "evaluate_ranking": "ranking.evaluate",
 }
 _PACKAGES = ("simulate", "traffic")
 
@@ -56,12 +64,16 @@ __all__ = [
     "InputError",
     "Intent",
     "NextPlace",
+    "Ranking",
+    "Recommender",
     "analyze",
     "categorize",
     "clean_tracks",
     "demo",
     "evaluate_intent",
     "evaluate_next_place",
+    "evaluate_ranking",
+    "evaluate_recommendations",
     "find_calendar_groups",
     "find_groups",
     "find_parties",

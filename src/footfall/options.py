@@ -257,7 +257,18 @@ class IntentOptions(VisitOptions, SearchOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(VisitOptions, SearchOptions):
+class ContextOptions(ReadOptions):
+    """What live ranking may know of an interaction."""
+
+    context: list[str] | None = option(
+        paths,
+        "COLUMN",
+        "A column of interactions that is context. Repeatable. Default: all others.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions):
     """What the analysis folder and its report hold."""
 
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")

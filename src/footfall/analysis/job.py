@@ -12,6 +12,9 @@ import polars as pl
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.folder import Analysis
+from footfall.analysis.history import keep_history
+from footfall.analysis.ranking import analyse_ranking
+from footfall.analysis.recommendations import analyse_recommendations
 from footfall.analysis.searches import analyse_searches
 from footfall.groups.parties.compare import party_tables
 from footfall.groups.parties.find import coded_parties
@@ -30,6 +33,8 @@ from footfall.tables import LOGS, SCHEMAS
 from footfall.visits.activity import Activity
 from footfall.visits.find import build_activity
 
+_PARTS = (analyse_searches, analyse_recommendations, analyse_ranking, keep_history)
+
 
 def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> Analysis:
     """Turn a log, or a folder of tables, into result tables, models and a report in `out`.
@@ -43,12 +48,13 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     sources = gather_sources(source, given, wanted=None)
     inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
     activity = build_activity(inputs, chosen)
-    searches = analyse_searches(inputs, activity, chosen)
+    parts = [make(inputs, activity, chosen) for make in _PARTS]
     profiles = profile_tables(activity, inputs.rows("visitors"))
     manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
-    tables = _results(activity) | searches.tables | profiles
-    manifest["searches"] = searches.facts
+    tables = _results(activity) | profiles
+    for part in parts:
+        tables, manifest = tables | part.tables, manifest | part.facts
     manifest["tables"] = {name: table.height for name, table in tables.items()}
     with ANALYSIS.writing(folder, manifest) as draft:
         for done, (name, table) in enumerate(tables.items()):
@@ -57,8 +63,8 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
                 table.write_parquet(file, compression_level=1)
         if activity.routes.height:
             NextPlace().fit(activity).save(draft / "models" / "next")
-        if searches.model is not None:
-            searches.model.save(draft / "models" / "intent")
+        for name, model in (each for part in parts for each in part.models.items()):
+            model.save(draft / "models" / name)
         (draft / "models").mkdir(exist_ok=True)
         progress.step("Writing the report")
         (draft / "report.html").write_text(render(activity, tables, manifest), encoding="utf-8")

@@ -1,28 +1,17 @@
 """The part of an analysis that searches and labels allow."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
-import polars as pl
-
+from footfall.analysis.part import Part
 from footfall.inputs import Inputs
 from footfall.options import AnalysisOptions
 from footfall.visits.activity import Activity
 
 
-@dataclass
-class SearchResults:
-    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
-    facts: dict[str, Any] | None = None  # for the manifest
-    model: Any = None
-
-
-def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> SearchResults:
+def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
     rows = (inputs.rows(name) for name in ("searches", "labels"))
     if activity.counted_visits.is_empty() or not any(
         table is not None and table.height for table in rows
     ):
-        return SearchResults()
+        return Part(facts={"searches": None})
     # Imported here, so that a log with no searches does not wait for the encoder's libraries.
     from footfall.intent.demand import search_tables
     from footfall.intent.evaluate import cross_validate
@@ -51,4 +40,4 @@ def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOption
         "stock_is_known": evidence.offer.knows_its_stock,
         "share_in_visits": evidence.placed_searches.height / max(1, evidence.searches.height),
     }
-    return SearchResults(tables, facts, model)
+    return Part(tables, {"searches": facts}, {"intent": model})

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import footfall
-from footfall.cli import analysis, groups, intent, nextplace, semantics
+from footfall.cli import analysis, groups, intent, nextplace, ranking, recommend, semantics, server
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 
@@ -24,6 +24,9 @@ app.add_typer(semantics.commands)
 app.add_typer(intent.profile_commands)
 app.add_typer(intent.commands, name="intent")
 app.add_typer(nextplace.commands, name="next")
+app.add_typer(recommend.commands, name="recommend")
+app.add_typer(ranking.commands, name="rank")
+app.add_typer(server.commands)
 
 
 def _show_version(asked: bool) -> None:

@@ -26,6 +26,9 @@ _TABLES = {
     "searches": "What visitors searched for.",
     "labels": "Which visits were intentful. Repeatable.",
     "links": "App logins, and their devices.",
+    "interactions": "Clicks, ratings or purchases.",
+    "items": "What is known of the items: item, attribute, value.",
+    "parties": "Who came together, from footfall parties.",
 }
 Places = Annotated[Path | None, _table(_TABLES["places"])]
 Sensors = Annotated[Path | None, _table(_TABLES["sensors"])]

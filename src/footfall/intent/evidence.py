@@ -8,7 +8,6 @@ import polars as pl
 
 from footfall import progress
 from footfall.inputs import VISIT_TABLES, Inputs, gather_sources, read_inputs
-from footfall.intent.events import with_visits
 from footfall.intent.offer import Offer
 from footfall.intent.stock import judged_queries
 from footfall.io.folder import read_settings
@@ -17,6 +16,7 @@ from footfall.options import IntentOptions, SearchOptions
 from footfall.tables import SECOND
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
+from footfall.visits.events import with_visits
 from footfall.visits.find import build_activity
 
 _TABLES = ("places", "sensors", "searches", "labels", "links", "visitors")

@@ -9,6 +9,7 @@ import jinja2
 import polars as pl
 
 from footfall.report import (
+    contexts,
     definitions,
     headline,
     maps,
@@ -19,6 +20,7 @@ from footfall.report import (
     plans,
     profiles,
     quality,
+    ranking,
     searches,
     times,
 )
@@ -37,6 +39,7 @@ _FIGURES: dict[str, tuple[_Maker, ...]] = {
     "Who comes": (profiles.blocks, parties.blocks),
     "What they look for": (searches.blocks,),
     "Where they go next": (nextplace.blocks,),
+    "What to show them": (contexts.blocks, ranking.blocks),
     "All places": (places.blocks,),
 }
 _ALWAYS: dict[str, tuple[_Maker, ...]] = {"Data quality": (quality.blocks,)}

@@ -1,4 +1,4 @@
-"""Searches and labels, each put with the visit that it belongs to."""
+"""Searches, labels and interactions, each put with the visit that it belongs to."""
 
 import polars as pl
 

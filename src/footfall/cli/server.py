@@ -1,0 +1,5 @@
+"""serve and replay."""
+
+import typer
+
+commands = typer.Typer()
