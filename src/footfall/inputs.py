@@ -12,7 +12,7 @@ from footfall.io.folder import LOG, find_tables
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions, one_of, parsed
-from footfall.tables import LOGS, REQUESTS, SCHEMAS, SCORED
+from footfall.tables import LOGS, PARTIES, REQUESTS, SCHEMAS, SCORED
 from footfall.venue.locate import check_floors
 from footfall.venue.places import venue_from_places
 from footfall.venue.sensors import with_sensors
@@ -24,6 +24,7 @@ VISIT_TABLES = (LOG, *LOGS, "places", "sensors", "links", "visitors", "counts")
 _SCHEMAS = {name: (schema,) for name, schema in SCHEMAS.items()} | {
     LOG: tuple(SCHEMAS[name] for name in LOGS),
     REQUESTS.name: (REQUESTS,),
+    PARTIES.name: (PARTIES,),
     SCORED.name: (SCORED,),
 }
 

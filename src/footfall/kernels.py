@@ -32,10 +32,14 @@ def inner(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**options)(function))
 
 
-def in_threads(work: Callable[[int, int], _Result], count: int) -> list[_Result]:
+def in_threads(
+    work: Callable[[int, int], _Result], count: int, longest: int | None = None
+) -> list[_Result]:
     """Call `work(low, high)` on consecutive slices of range(count), on all cores."""
     threads = pl.thread_pool_size()
     slices = 1 if count < _WORTH_THREADS else 4 * threads
+    if longest is not None:
+        slices = max(slices, -(-count // longest))
     edges = np.linspace(0, count, slices + 1).astype(int).tolist()
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, edges[:-1], edges[1:]))

@@ -64,6 +64,7 @@ SCHEMAS = {
 LOGS = ("presence", "positions")
 REQUESTS = Schema("requests", ("visitor", "time"))
 QUERIES = Schema("queries", ("query",))
+PARTIES = Schema("parties", ("party", "visitor", "time", "end"))
 SCORED = Schema("scored", ("visitor", "time"), ("place",))
 
 

@@ -22,7 +22,8 @@ from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.intent.profiles import profile_tables
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
-from footfall.nextplace.evaluate import NoCasesError, evaluate_next_place
+from footfall.nextplace.cases import NoCasesError
+from footfall.nextplace.evaluate import evaluate_next_place
 from footfall.nextplace.model import NextPlace
 from footfall.options import AnalysisOptions, as_unicode
 from footfall.report.page import render

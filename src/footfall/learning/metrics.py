@@ -13,7 +13,26 @@ def ranking_metrics(ranks: Ints) -> dict[str, float]:
     """
     found = ranks[ranks > 0]
     hits = {f"acc@{top}": float((found <= top).sum() / len(ranks)) for top in (1, 5, 10)}
-    return hits | {"mrr": float((1 / found).sum() / len(ranks))}
+    return hits | {"mrr": float(reciprocal(ranks).mean())}
+
+
+def reciprocal(ranks: Ints) -> Floats:
+    return np.asarray((ranks > 0) / np.maximum(ranks, 1))
+
+
+def margin_of_mean(values: Floats | Bools, groups: Ints) -> float | None:
+    """Half the width of a mean's 95% interval, where the values of one group may go together.
+
+    >>> round(margin_of_mean(np.array([0.0, 0.0, 1.0, 1.0]), np.array([1, 2, 3, 4])), 2)
+    0.57
+    >>> round(margin_of_mean(np.array([0.0, 0.0, 1.0, 1.0]), np.array([1, 1, 2, 2])), 2)
+    0.98
+    """
+    distinct, group = np.unique(groups, return_inverse=True)
+    if (count := len(distinct)) < 2:
+        return None
+    excess = np.bincount(group, values - values.mean())
+    return float(1.96 * np.sqrt(excess @ excess * count / (count - 1)) / len(values))
 
 
 def binary_metrics(answers: Bools, chances: Floats) -> dict[str, float]:

@@ -15,6 +15,13 @@ def last_fifth_begins(times: Ints) -> int:
     return int(np.partition(times, position)[position])
 
 
+def sample(rows: Ints, most: int) -> Ints:
+    """All the rows or, of too many, a seeded choice, in their order."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
 def folds_by_group(groups: Ints, count: int) -> Ints:
     """A fold for each row, the same for all of a group's, so that no one is tested on themselves.
 

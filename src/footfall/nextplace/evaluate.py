@@ -1,103 +1,109 @@
 """How often each method is right about the end of a log, having learned from its beginning."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from footfall import progress
-from footfall.errors import InputError
-from footfall.io.ids import canonical
-from footfall.io.reader import Reader
 from footfall.io.sheet import Source
-from footfall.kernels import Ints, ints
-from footfall.learning.metrics import ranking_metrics
-from footfall.learning.splits import last_fifth_begins
-from footfall.nextplace.baselines import METHODS, Baseline, Queries, count_steps
-from footfall.nextplace.steps import Steps, as_steps
-from footfall.options import VisitOptions, moment, parsed
-from footfall.tables import SCORED
+from footfall.kernels import Bools, Ints
+from footfall.learning.metrics import margin_of_mean, ranking_metrics, reciprocal
+from footfall.nextplace.answers import Answerer
+from footfall.nextplace.cases import Cases, are_returns, choose_cases, with_short_history
+from footfall.nextplace.method import Lesson, method_named
+from footfall.nextplace.options import METHODS, some_of
+from footfall.nextplace.reading import read_log
+from footfall.nextplace.setting import Setting
+from footfall.nextplace.steps import before
+from footfall.options import parsed
 from footfall.visits.activity import Activity
-from footfall.visits.calendar import parse_moment
-from footfall.visits.find import load_activity
-from footfall.wording import counted
 
-
-class NoCasesError(InputError):
-    """The log has nothing to learn from before the split, or nothing to test after it."""
+USUAL_METHODS = ("markov", "frequent", "popular")
 
 
 def evaluate_next_place(
     presence: Source | Activity,
     *,
-    places: Source | None = None,
-    sensors: Source | None = None,
+    method: str | Sequence[str] | None = None,
     test_from: Any = None,
     scored: Source | None = None,
     time_known: bool = False,
-    **options: Any,
+    short_history: bool = False,
+    breakdown: bool = False,
+    **keywords: Any,
 ) -> pl.DataFrame:
-    """method, cases, acc@1, acc@5, acc@10, mrr, visitors.
+    """method, cases, acc@1, acc@5, acc@10, mrr, and how far to trust them.
 
     The test period begins at `test_from`, or is the last fifth of the stays. `scored` (visitor,
-    time, and perhaps place) limits the cases. No baseline uses a case's time, so `time_known`
-    leaves their figures as they are.
+    time, and perhaps place) limits the cases. `breakdown` gives a row for each kind of case. The
+    other keywords are those of `NextPlace.fit`.
     """
-    activity = load_activity(presence, {"places": places, "sensors": sensors}, options)
-    progress.step("Testing next place")
-    steps = as_steps(activity.routes, activity.rules.checkins)
-    if len(steps.time) == 0:
-        raise NoCasesError("The log has no stays inside the venue to test on.")
-    reading = VisitOptions.of(options)
-    split = last_fifth_begins(steps.time)
-    if test_from is not None:
-        text = parsed("test_from", test_from, moment)
-        split = parse_moment("test_from", text, reading, activity.calendar.clock)
-    known = steps.time < split
-    cases = np.flatnonzero(steps.follows & ~known)
-    if scored is not None:
-        cases = _among(cases, steps, activity, scored, reading)
-    if len(cases) == 0 or not known.any():
-        raise NoCasesError(
-            f"There are {counted(int(known.sum()), 'stay')} before the test period and "
-            f"{counted(len(cases), 'move')} in it, and both are needed. Choose another "
-            "--test-from, or add --checkins if each row is a check-in."
-        )
-    counts = count_steps(steps, known, len(activity.venue))
-    day = activity.calendar.day_numbers(pl.Series(steps.time[cases - 1]))
-    queries, visitors = (
-        Queries(steps.began[cases], cases, day),
-        len(np.unique(steps.visitor[cases])),
-    )
-    rows = []
-    for method in METHODS:
-        ranks = Baseline(method, counts, activity.venue, activity.rules.checkins).ranks(
-            steps, queries
-        )
-        rows.append(
-            {"method": method, "cases": len(cases), **ranking_metrics(ranks), "visitors": visitors}
-        )
-    return pl.DataFrame(rows)
+    names = USUAL_METHODS if method is None else parsed("method", method, some_of(*METHODS))
+    kinds = {name: method_named(name) for name in names}
+    activity, clues, options = read_log(presence, keywords)
+    setting, steps = Setting.with_steps(activity, clues, options)
+    cases = choose_cases(activity, steps, options, test_from, scored, time_known)
+    known, categories = before(steps, cases.split), len(setting.categories) + 1
+    lesson = Lesson(known, setting.ground, categories, options, (time_known,))
+    seen = with_short_history(cases, activity) if short_history else cases
+    ranks = {}
+    for name, kind in kinds.items():
+        progress.step(f"Testing {name}")
+        ranks[name] = Answerer(kind.learn(lesson), setting.ground).ranks(seen.steps, seen.queries)
+    return by_kind_of_case(ranks, cases) if breakdown else accuracy_table(ranks, cases)
 
 
-def _among(
-    cases: Ints, steps: Steps, activity: Activity, scored: Source, options: VisitOptions
-) -> Ints:
-    reader = Reader(options)
-    table = reader.read(scored, SCORED)
-    reader.settle(table, activity.calendar.clock)
-    wanted = table.rows.cast({pl.selectors.enum(): pl.String})
-    wanted = wanted.with_columns(visitor=canonical(wanted["visitor"]))
-    rows = pl.DataFrame(
+def accuracy_table(ranks: Mapping[str, Ints], cases: Cases) -> pl.DataFrame:
+    returns, visitor = are_returns(cases), cases.visitor
+    split = {"returns": returns, "first_visits": ~returns}
+    rows = [
         {
-            "case": cases,
-            "visitor": canonical(activity.visitor_ids).gather(steps.visitor[cases]),
-            "time": steps.time[cases],
-            "place": activity.venue.places["place"].gather(steps.place[cases]),
+            "method": name,
+            **_figures(found, visitor),
+            "returns": int(returns.sum()),
+            **{
+                f"{measure}_{kind}": ranking_metrics(found[rows])[measure] if rows.any() else None
+                for kind, rows in split.items()
+                for measure in ("acc@1", "mrr")
+            },
+            "left_out": cases.left_out,
         }
+        for name, found in ranks.items()
+    ]
+    return pl.DataFrame(rows).cast({pl.Null: pl.Float64})
+
+
+def by_kind_of_case(ranks: Mapping[str, Ints], cases: Cases) -> pl.DataFrame:
+    returns, popular = are_returns(cases), _are_popular(cases)
+    kinds = {
+        "all": np.ones(len(returns), bool),
+        "returns": returns,
+        "first visits": ~returns,
+        "popular places": popular,
+        "less popular places": ~popular,
+    }
+    return pl.DataFrame(
+        {"method": name, "among": kind, **_figures(found[rows], cases.visitor[rows])}
+        for kind, rows in kinds.items()
+        if rows.any()
+        for name, found in ranks.items()
     )
-    if missing := wanted.join(rows, on=wanted.columns, how="anti").height:
-        progress.note(
-            f"Left out: {counted(missing, 'scored row')} matching no case in the test period."
-        )
-    return ints(rows.join(wanted, on=wanted.columns, how="semi")["case"].sort())
+
+
+def _figures(ranks: Ints, visitor: Ints) -> dict[str, Any]:
+    return {
+        "cases": len(ranks),
+        **ranking_metrics(ranks),
+        "visitors": len(np.unique(visitor)),
+        "acc@1_margin": margin_of_mean(ranks == 1, visitor),
+        "mrr_margin": margin_of_mean(reciprocal(ranks), visitor),
+    }
+
+
+def _are_popular(cases: Cases) -> Bools:
+    """Whether each case's place is among the busiest fifth of those seen before the test."""
+    steps = cases.steps
+    stays = np.bincount(steps.place[steps.time < cases.split], minlength=steps.place.max() + 1)
+    return np.asarray(stays[cases.place] >= np.quantile(stays[stays > 0], 0.8))

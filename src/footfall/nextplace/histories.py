@@ -8,88 +8,130 @@ import numpy as np
 import polars as pl
 
 from footfall import progress
+from footfall.errors import InputError
 from footfall.inputs import gather_sources, read_inputs
 from footfall.io.folder import LOG, read_settings
-from footfall.io.ids import codes_among
+from footfall.io.ids import categories, codes_among
 from footfall.io.sheet import Source
-from footfall.kernels import Ints, ints, ranges
-from footfall.nextplace.baselines import Queries
-from footfall.nextplace.steps import Steps, as_steps
-from footfall.options import ReadOptions
-from footfall.tables import LOGS, REQUESTS
-from footfall.venue.venue import Venue
-from footfall.visits.calendar import Calendar
+from footfall.kernels import Bools, Ints, ints, ranges
+from footfall.nextplace import hints
+from footfall.nextplace.reading import clues_in
+from footfall.nextplace.setting import Setting
+from footfall.nextplace.steps import UNKNOWN, Queries, Steps, as_steps, hints_before, sealed
+from footfall.options import ReadOptions, moment, parsed, time_of_day
+from footfall.tables import DAY, LOGS, REQUESTS, SECOND
+from footfall.visits.calendar import Calendar, parse_moment
 from footfall.visits.find import runs_and_stays
 from footfall.visits.observe import observe
 from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
 
-_MOST_ROWS = 10_000  # of one visitor, the latest
+TABLES = (REQUESTS.name, *hints.TABLES)
+MOST_ROWS = 10_000  # of one visitor, the latest
 _BATCH_ROWS = 5_000_000
 
 
 class Histories:
-    """Each request's rows become stays on their own, so no later row can reshape them."""
+    """Each request's rows become stays on their own, so no later row can reshape them.
+
+    `keywords` are options, and the tables of `TABLES`. `at` is one time to ask of every visitor.
+    """
 
     def __init__(
-        self,
-        log: Source,
-        requests: Source | None,
-        venue: Venue,
-        rules: Rules,
-        zone: str | None,
-        options: Mapping[str, Any],
+        self, log: Source, setting: Setting, keywords: Mapping[str, Any], at: Any = None
     ) -> None:
+        options = {name: value for name, value in keywords.items() if name not in TABLES}
         chosen = ReadOptions.of(options, read_settings(log))
-        chosen = replace(chosen, timezone=chosen.timezone or zone)
-        sources = gather_sources(log, {REQUESTS.name: requests}, wanted=(LOG, *LOGS))
-        inputs = read_inputs(sources, chosen, venue=venue)
-        self._observed = observe(inputs, Calendar(inputs.clock), rules)
-        self._clock = inputs.clock
+        chosen = replace(chosen, timezone=chosen.timezone or setting.zone)
+        given = {name: keywords.get(name) for name in TABLES}
+        if at is not None and given[REQUESTS.name] is not None:
+            raise InputError("--at and --requests each say when to predict. Give one of them.")
+        beside = ("searches", "links") if setting.matching else ()
+        sources = gather_sources(log, given, wanted=(LOG, *LOGS, *beside))
+        inputs = read_inputs(sources, chosen, venue=setting.venue)
+        self._calendar = Calendar(inputs.clock)
+        self._observed = observe(inputs, self._calendar, setting.rules)
         self.venue = self._observed.venue
         ids, sightings = self._observed.visitor_ids, self._observed.sightings
-        edges = np.searchsorted(ints(sightings["visitor"]), np.arange(len(ids) + 1))
         asked = inputs.rows(REQUESTS.name)
+        if asked is not None:
+            # Someone with no row yet may have searched on their way.
+            ids = pl.concat([ids, categories(asked["visitor"]).alias(ids.name)])
+            ids = ids.unique(maintain_order=True)
+        edges = np.searchsorted(ints(sightings["visitor"]), np.arange(len(ids) + 1))
+        log_ends = int(ints(sightings["start"]).max())
         if asked is None:
-            has_rows = np.diff(edges) > 0
-            self._asked = ids.filter(has_rows).to_frame()
-            first, self._stop = edges[:-1][has_rows], edges[1:][has_rows]
+            code = np.flatnonzero(np.diff(edges) > 0)
+            self._asked = ids.gather(code).to_frame()
+            if at is not None:
+                when = _moment_of(at, log_ends, chosen, self._calendar)
+                self._asked = self._asked.with_columns(time=pl.lit(when, pl.Int64))
         else:
-            code = codes_among(asked["visitor"], ids).fill_null(len(ids))
+            code = ints(codes_among(asked["visitor"], ids))
             self._asked = asked.select(pl.col("visitor").cast(pl.String), "time")
-            first = edges[ints(code)]
-            self._stop = np.maximum(first, _rows_before(sightings, code, asked["time"]))
-        # With no requests, the question is asked at the log's end.
-        now = (
-            pl.repeat(sightings["start"].max(), self._asked.height, eager=True)
-            if asked is None
-            else asked["time"]
-        )
-        self._day = Calendar(inputs.clock).day_numbers(now)
-        self._first = np.maximum(first, self._stop - _MOST_ROWS)
+        self._is_timed = "time" in self._asked.columns
+        if self._is_timed:
+            now = until = ints(self._asked["time"])
+            self._stop = np.maximum(edges[code], _rows_before(sightings, code, now))
+        else:
+            now, until = np.full(len(code), log_ends), np.full(len(code), np.iinfo(np.int64).max)
+            self._stop = edges[code + 1]
+        self._first = np.maximum(edges[code], self._stop - MOST_ROWS)
+        self._day = self._calendar.day_numbers(pl.Series(now))
+        self._hints = setting.hints(clues_in(inputs), ids, lambda: self._steps(sightings))
+        self._hint_first, self._hint_stop = hints_before(self._hints, code, until)
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Steps, Queries]]:
+        """Who is asked about (visitor, and perhaps time), their steps, and the queries."""
         rows = np.cumsum(self._stop - self._first)
         cuts = np.flatnonzero(np.diff(rows // _BATCH_ROWS)) + 1
         for batch in np.split(np.arange(len(rows)), cuts):
             progress.step("Predicting", int(batch[0]) if len(batch) else 0, len(rows))
             owner, row = ranges(self._first[batch], self._stop[batch])
             sightings = self._observed.sightings[row].with_columns(visitor=owner)
-            asked = self._asked[batch]
-            if "time" in asked.columns:
+            asked, time = self._asked[batch], np.full(len(batch), UNKNOWN)
+            wall: Ints = time
+            if self._is_timed:
+                time, wall = ints(asked["time"]), ints(self._calendar.wall(asked["time"]))
+                asked = asked.with_columns(self._calendar.clock.typed(pl.col("time")))
                 # How long a row went on after the request is not known at the request.
-                now = asked["time"].gather(owner)
-                asked = asked.with_columns(self._clock.typed(pl.col("time")))
-                sightings = sightings.with_columns(pl.col("end").clip(upper_bound=now))
-            runs, stays, _ = runs_and_stays(replace(self._observed, sightings=sightings))
-            stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))
-            checkins = self._observed.rules.checkins
-            steps = as_steps(find_routes(stays, self.venue, checkins), checkins)
+                sightings = sightings.with_columns(pl.min_horizontal("end", pl.Series(time[owner])))
+            steps = self._steps(sightings)._replace(hints=self._hints)
             edges = np.searchsorted(steps.visitor, np.arange(len(batch) + 1))
-            yield asked, steps, Queries(edges[:-1], edges[1:], self._day[batch])
+            first, stop = edges[:-1], edges[1:]
+            hinted = self._hint_first[batch], self._hint_stop[batch]
+            follows = would_follow(steps, first, stop, time, self._observed.rules)
+            queries = Queries(first, stop, *hinted, self._day[batch], time, wall, follows)
+            yield asked, steps, sealed(queries)
+
+    def _steps(self, sightings: pl.DataFrame) -> Steps:
+        runs, stays, _ = runs_and_stays(replace(self._observed, sightings=sightings))
+        stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))
+        checkins = self._observed.rules.checkins
+        return as_steps(find_routes(stays, self.venue, checkins), checkins, self._calendar)
 
 
-def _rows_before(sightings: pl.DataFrame, visitor: pl.Series, time: pl.Series) -> Ints:
+def would_follow(steps: Steps, first: Ints, stop: Ints, time: Ints, rules: Rules) -> Bools:
+    """Whether a step at each time would follow the last. With no time, that is the question."""
+    follows = stop > first
+    if len(time) and time[0] != UNKNOWN:
+        last = stop[follows] - 1
+        reach = DAY if rules.checkins else (steps.dwell[last] + rules.visit_gap) * SECOND
+        follows[follows] = time[follows] - steps.time[last] <= reach
+    return follows
+
+
+def _moment_of(at: Any, log_ends: int, options: ReadOptions, calendar: Calendar) -> int:
+    """A time of day alone is the first such after the log's last row."""
+    text = parsed("at", at, moment)
+    if not (calendar.is_dated and len(text) <= len("18:00:00") and ":" in text):
+        return parse_moment("at", text, options, calendar.clock)
+    now = calendar.wall(pl.Series([log_ends]))[0]
+    wall = now - (now - round(parsed("at", text, time_of_day) * SECOND)) % DAY + DAY
+    return int(pl.select(calendar.clock.from_wall(pl.lit(wall, pl.Int64))).item())
+
+
+def _rows_before(sightings: pl.DataFrame, visitor: Ints, time: Ints) -> Ints:
     """The row after each visitor's last that began before the time; 0 if there is none."""
     rows = sightings.select("visitor", time="start", stop=pl.int_range(1, pl.len() + 1))
     asked = pl.DataFrame({"visitor": visitor, "time": time}).with_row_index().sort("time")

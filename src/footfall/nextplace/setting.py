@@ -1,0 +1,83 @@
+"""The venue and the rules that a model was trained with, and the steps that a log gives there."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from footfall.nextplace.ground import Ground, as_ground, main_categories
+from footfall.nextplace.hints import Searches, as_hints, companion_hints, search_hints
+from footfall.nextplace.steps import Hints, Steps, as_steps
+from footfall.options import SearchOptions
+from footfall.semantics.settings import portable
+from footfall.venue.venue import Venue
+from footfall.visits.activity import Activity
+from footfall.visits.rules import Rules
+
+Clues = Mapping[str, pl.DataFrame]  # any of searches, links and parties, as they were read
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    venue: Venue
+    rules: Rules
+    zone: str | None
+    matching: dict[str, Any] | None = None  # the options for searches, if it learned from any
+
+    @classmethod
+    def with_steps(
+        cls, activity: Activity, clues: Clues, options: SearchOptions
+    ) -> tuple[Self, Steps]:
+        setting = cls(activity.venue, activity.rules, activity.calendar.clock.zone)
+        if "searches" in clues and clues["searches"].height:
+            searches = Searches(activity.venue, options)
+            setting = replace(setting, venue=searches.venue, matching=portable(options))
+            vars(setting)["searches"] = searches
+        steps = as_steps(activity.routes, activity.rules.checkins, activity.calendar)
+        return setting, steps._replace(
+            hints=setting.hints(clues, activity.visitor_ids, lambda: steps)
+        )
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return main_categories(self.venue)
+
+    @cached_property
+    def ground(self) -> Ground:
+        return as_ground(self.venue, self.categories, self.rules.checkins)
+
+    def ground_of(self, venue: Venue) -> Ground:
+        """For this venue, which may since have gained places."""
+        if len(venue) == len(self.venue):
+            return self.ground
+        return as_ground(venue, self.categories, self.rules.checkins)
+
+    @cached_property
+    def searches(self) -> Searches:
+        return Searches(self.venue, SearchOptions.of(self.matching or {}))
+
+    def hints(self, clues: Clues, ids: pl.Series, all_steps: Callable[[], Steps]) -> Hints:
+        parts = []
+        if "searches" in clues and self.matching is not None:
+            rows, links = clues["searches"], clues.get("links")
+            parts.append(search_hints(rows, links, ids, self.searches, self.categories))
+        if "parties" in clues:
+            parts.append(companion_hints(clues["parties"], ids, all_steps()))
+        return as_hints(parts)
+
+    @property
+    def index(self) -> dict[str, Any]:
+        """What goes in the model's index. The venue has a file of its own."""
+        return {"timezone": self.zone, "rules": asdict(self.rules), "searches": self.matching}
+
+    def save(self, folder: Path) -> None:
+        (folder / "venue.json").write_text(json.dumps(self.venue.to_json()))
+
+    @classmethod
+    def load(cls, folder: Path, index: Mapping[str, Any]) -> Self:
+        venue = Venue.from_json(json.loads((folder / "venue.json").read_bytes()))
+        return cls(venue, Rules(**index["rules"]), index["timezone"], index.get("searches"))
