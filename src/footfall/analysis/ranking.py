@@ -1,10 +1,49 @@
 """The part of an analysis that interactions allow: live ranking."""
 
+import polars as pl
+
+from footfall import progress
 from footfall.analysis.part import Part
+from footfall.errors import InputError
 from footfall.inputs import Inputs
+from footfall.io.ids import codes_among
 from footfall.options import AnalysisOptions
-from footfall.visits.activity import Activity
+from footfall.ranking.cases import prepare
+from footfall.ranking.evaluate import evaluation
+from footfall.ranking.live import LiveRanker
+from footfall.ranking.logs import Logs
+from footfall.ranking.model import Ranking
+from footfall.ranking.training import ROUGH, TooLittleError, train
+from footfall.visits.activity import STAFF, Activity
 
 
 def analyse_ranking(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
-    return Part()
+    if "interactions" not in inputs.tables:
+        return Part()
+    try:
+        logs = _counted_logs(inputs, activity)
+        recipe, cases = prepare(logs, options.context, activity.rules.visit_gap)
+        part = Part(models={"rank": Ranking(LiveRanker(recipe, train(cases)))})
+    except InputError as problem:
+        progress.note(f"Live ranking was not trained. {problem}")
+        return Part()
+    try:
+        part.tables["ranking_accuracy"] = evaluation(cases, tolerance=ROUGH)
+    except TooLittleError:
+        progress.note("Live ranking was not tested: too few interactions precede the last fifth.")
+    return part
+
+
+def _counted_logs(inputs: Inputs, activity: Activity) -> Logs:
+    """Staff, and times outside --from and --to, are left out as from every other result."""
+    logs = Logs.of({name: table.rows for name, table in inputs.tables.items()}, inputs.clock)
+    staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
+    kept = pl.lit(True)
+    for rows in (logs.clicks, logs.presence):
+        is_staff = codes_among(rows["visitor"], activity.visitor_ids).is_in(staff)
+        kept &= ~pl.col("person").is_in(rows["person"].filter(is_staff).unique().implode())
+    if activity.calendar.since is not None:
+        kept &= pl.col("time") >= activity.calendar.since
+    if activity.calendar.until is not None:
+        kept &= pl.col("time") < activity.calendar.until
+    return logs.where(kept)

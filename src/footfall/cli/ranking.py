@@ -1,5 +1,95 @@
 """rank train, predict and evaluate."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+import footfall
+from footfall.cli.flags import ModelOut, Out, with_options, with_tables
+from footfall.cli.terminal import deliver, say, working
+from footfall.errors import InputError
+from footfall.options import ReadOptions, as_unicode
+from footfall.ranking.options import RankingOptions
+from footfall.wording import quoted
+
 commands = typer.Typer(help="Order what an app shows first.", no_args_is_help=True)
+_with_tables = with_tables("searches", "links")
+Clicks = Annotated[
+    Path, typer.Argument(metavar="INTERACTIONS", help="Interactions, or a folder of tables.")
+]
+Presence = Annotated[Path | None, typer.Option(metavar="FILE", help="Where visitors were.")]
+
+
+@commands.command()
+@with_options(RankingOptions)
+@_with_tables
+def train(interactions: Clicks, out: ModelOut, presence: Presence = None, **keywords: Any) -> None:
+    """Learn a weight for each item and feature."""
+    from footfall.store.folders import MODEL
+
+    MODEL.check_destination(out)
+    with working():
+        footfall.Ranking().fit(interactions, presence=presence, **keywords).save(out)
+    say(f"Wrote {out}.")
+
+
+@commands.command()
+@with_options(ReadOptions)
+@_with_tables
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")],
+    interactions: Clicks,
+    top: Annotated[int, typer.Option(metavar="N", help="Items for each visitor.")] = 10,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Context, such as device=ios. Repeatable."),
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Rank at this time, from earlier rows.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Give a row for each feature's contribution.")
+    ] = False,
+    presence: Presence = None,
+    out: Out = None,
+    **keywords: Any,
+) -> None:
+    """Rank the items, after each visitor's last row."""
+    keywords |= {"presence": presence, "given": dict(map(_column_and_value, given or []))}
+    keywords |= {"top": top, "at": at, "explain": explain}
+    deliver(
+        lambda: footfall.Ranking.load(model).predict(interactions, **keywords),
+        out,
+        interactions,
+        *keywords.values(),
+    )
+
+
+def _column_and_value(pair: str) -> tuple[str, str]:
+    column, equals, value = as_unicode(pair).partition("=")
+    if not equals:
+        raise InputError(f"--given {quoted(pair)} is not valid: write column=value.")
+    return column, value
+
+
+@commands.command()
+@with_options(RankingOptions)
+@_with_tables
+def evaluate(
+    interactions: Clicks,
+    test_from: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Test from here. Default: the last fifth.")
+    ] = None,
+    presence: Presence = None,
+    out: Out = None,
+    **keywords: Any,
+) -> None:
+    """Score the model, the last click and a static order on the end of a log."""
+    keywords |= {"presence": presence, "test_from": test_from}
+    deliver(
+        lambda: footfall.evaluate_ranking(interactions, **keywords),
+        out,
+        interactions,
+        *keywords.values(),
+    )

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,8 @@ def as_folder(source: Source) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_dir() else None
 
 
-def find_tables(source: Source) -> dict[str, Any]:
-    """The source of each table. Files named after no table are the log, if none is named so."""
+def find_tables(source: Source, logs: Sequence[str] = LOGS) -> dict[str, Any]:
+    """The source of each table. Files named after no table are the log, if none of `logs` is."""
     folder = as_folder(source)
     if folder is None:
         return {LOG: source}
@@ -38,15 +39,15 @@ def find_tables(source: Source) -> dict[str, Any]:
             (tables.setdefault("places", []) if is_plan else loose).append(entry)
         elif entry.is_dir() and not _is_ours(entry) and any(map(is_table_file, entry.rglob("*"))):
             loose.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
-    if any(log in tables for log in LOGS):
+    if any(log in tables for log in logs):
         if loose:
             names = listed((file.name for file in loose), most=5)
             progress.note(f"Not read, since no table has such a name: {names}.")
         return tables
     if not loose:
         raise InputError(
-            f"{folder} holds no log. Put a presence or positions table in it, "
-            "such as presence.csv, or give the log's own path. A file whose name begins "
+            f"{folder} holds no log. Put a table of {listed(logs, 'or')} in it, "
+            f"such as {logs[0]}.csv, or give the log's own path. A file whose name begins "
             "with another table's, such as visitors or counts, is taken for that table."
         )
     return {LOG: loose, **tables}
@@ -64,7 +65,7 @@ def is_input(path: Path, source: Path) -> bool:
         return False
     entries = [
         entry
-        for found in find_tables(source).values()
+        for found in find_tables(source, (*LOGS, "interactions")).values()
         for entry in (found if source.is_dir() else [found])
     ]
     return any(path.resolve().is_relative_to(entry.resolve()) for entry in entries)

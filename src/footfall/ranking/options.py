@@ -1,0 +1,14 @@
+"""The options of the rank commands."""
+
+from dataclasses import dataclass
+
+from footfall.options import ContextOptions, option, seconds
+
+USUAL_GAP = 1800.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingOptions(ContextOptions):
+    """What a ranking model learns from."""
+
+    visit_gap: float = option(seconds, "TIME", "The silence that ends a visit.", USUAL_GAP)
