@@ -1,5 +1,64 @@
-"""recommend train, predict and evaluate."""
+"""recommend train, predict, evaluate and contexts."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+import footfall
+from footfall.cli.flags import ModelOut, Out, with_options, with_tables
+from footfall.cli.terminal import deliver, say, working
+from footfall.options import VisitOptions
+from footfall.recommend.options import METHODS, EvaluateOptions, RecommendOptions
+from footfall.wording import listed
+
 commands = typer.Typer(help="Suggest what suits each visit.", no_args_is_help=True)
+_with_tables = with_tables("items", "places", "sensors", "visitors")
+Interactions = Annotated[
+    Path,
+    typer.Argument(metavar="LOG", help="Interactions, a presence log, or a folder of tables."),
+]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")]
+Top = Annotated[int, typer.Option(metavar="N", help="How many suggestions a visit gets.")]
+
+
+@commands.command()
+@with_options(RecommendOptions)
+@_with_tables
+def train(
+    log: Interactions,
+    out: ModelOut,
+    method: Annotated[str, typer.Option(metavar="NAME", help=f"{listed(METHODS, 'or')}.")] = "auto",
+    **given: Any,
+) -> None:
+    """Learn to suggest items from interactions, or shops from stays."""
+    from footfall.store.folders import MODEL
+
+    MODEL.check_destination(out)
+    with working():
+        footfall.Recommender(method).fit(log, **given).save(out)
+    say(f"Wrote {out}.")
+
+
+@commands.command()
+@with_options(VisitOptions)
+@_with_tables
+def predict(model: Model, log: Interactions, top: Top = 10, out: Out = None, **given: Any) -> None:
+    """Suggest for each visitor's latest visit, and say why."""
+    recommender = footfall.Recommender.load(model)
+    deliver(lambda: recommender.predict(log, top=top, **given), out, log, *given.values())
+
+
+@commands.command()
+@with_options(EvaluateOptions)
+@_with_tables
+def evaluate(log: Interactions, top: Top = 20, out: Out = None, **given: Any) -> None:
+    """Test each method on the hidden second half of each visitor's last visit."""
+    inputs = log, *given.values()
+    deliver(lambda: footfall.evaluate_recommendations(log, top=top, **given), out, *inputs)
+
+
+@commands.command()
+def contexts(model: Model, out: Out = None) -> None:
+    """List the contexts that a model found, and what drives each."""
+    deliver(lambda: footfall.Recommender.load(model).contexts, out)

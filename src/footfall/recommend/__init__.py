@@ -1,1 +1,1 @@
-"""What suits this visit."""
+"""Recommendation in context: what suits this visit, rather than this visitor's average."""

@@ -1,0 +1,149 @@
+"""Asking a shelf: whose vectors are like this one, and what else do they hold?
+
+Each question reads a bounded number of entries, those nearest in time, however long the log is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.kernels import Bools, Floats, Ints, inner, kernel
+from footfall.recommend.shelf import Shelf, Vector
+from footfall.recommend.similarity import first_from
+
+_ENTRIES_READ = 20_000  # in all, to find neighbours
+_HOLDERS = (20, 500)  # the fewest and the most read for one item
+_VOTES_EACH = 1_000  # a neighbour's latest items
+
+
+class View(NamedTuple):
+    """What one visit may see of a shelf."""
+
+    own: int  # the visitor's own position, or -1
+    before: int  # vectors from here...
+    after: int  # ...up to here are hidden
+
+
+class Neighbours(NamedTuple):
+    vector: Ints
+    similarity: Floats
+
+
+def nearest(shelf: Shelf, query: Vector, view: View, count: int) -> Neighbours:
+    """The vectors with the greatest cosine, if it is above zero."""
+    each = min(max(_ENTRIES_READ // max(1, len(query.item)), _HOLDERS[0]), _HOLDERS[1])
+    vector, cosine = _cosines(shelf, *query, view, each)
+    # The visitor's own vectors are weeded out last, which saves a look-up for every entry.
+    best = top_positions(cosine, cosine > 0, count + 1)
+    if (is_own := shelf.visitor[vector[best]] == view.own).sum() > 1:
+        best = top_positions(cosine, (cosine > 0) & (shelf.visitor[vector] != view.own), count)
+    else:
+        best = best[~is_own][:count]
+    return Neighbours(vector[best], cosine[best])
+
+
+@inner
+def _in_view(shelf: Shelf, item: int, view: View, most: int) -> tuple[int, int, int, int]:
+    """An item's holders nearest in time: a stretch before the hidden ones, and one after."""
+    low, high = shelf.item_edges[item], shelf.item_edges[item + 1]
+    before = first_from(shelf.holder, low, high, view.before)
+    after = first_from(shelf.holder, before, high, view.after)
+    later = min(high - after, max(most // 2, most - (before - low)))
+    return max(low, before - (most - later)), before, after, after + later
+
+
+@kernel
+def _cosines(
+    shelf: Shelf, item: Ints, weight: Floats, view: View, each: int
+) -> tuple[Ints, Floats]:
+    most, size = min(len(item) * each, len(shelf.time)), 2
+    while size < 2 * most:
+        size *= 2
+    slots = np.zeros(size, np.int32)  # a hash table, since vectors may number millions
+    found, sums = np.empty(most, np.int32), np.zeros(most, np.float32)
+    count, squares = 0, 1e-12
+    for each_weight in weight:
+        squares += each_weight**2
+    for asked in range(len(item)):
+        low, before, after, high = _in_view(shelf, item[asked], view, each)
+        share = weight[asked] / np.sqrt(squares)
+        for step in range(before - low + high - after):
+            at = low + step if low + step < before else low + step - before + after
+            vector = shelf.holder[at]
+            slot = vector * 40_503 & (size - 1)
+            while slots[slot] and found[slots[slot] - 1] != vector:
+                slot = (slot + 1) & (size - 1)
+            if slots[slot] == 0:
+                found[count] = vector
+                count += 1
+                slots[slot] = count
+            sums[slots[slot] - 1] += share * shelf.unit_weight[at]
+    return found[:count], sums[:count]
+
+
+@kernel
+def votes(shelf: Shelf, vector: Ints, similarity: Floats) -> Floats:
+    """For every item, the neighbours' mean liking of it, weighted by their similarity."""
+    scores, total = np.zeros(len(shelf.item_edges) - 1, np.float32), 1e-12
+    for each in similarity:
+        total += each
+    for at in range(len(vector)):
+        low, high = shelf.edges[vector[at]], shelf.edges[vector[at] + 1]
+        for entry in range(max(low, high - _VOTES_EACH), high):
+            scores[shelf.item[entry]] += similarity[at] / total * shelf.weight[entry]
+    return scores
+
+
+@kernel
+def companions(
+    shelf: Shelf, seeds: Ints, pulls: Floats, view: View, each: int, fading: Floats
+) -> tuple[Floats, Ints]:
+    """What others had just before and after the seeds, and the seed that speaks most for each.
+
+    There is a row of scores for each row of `pulls`, which weighs the seeds, and of `fading`,
+    which weighs the steps from a seed and has the seed in its middle.
+    """
+    items, reach = len(shelf.item_edges) - 1, fading.shape[1] // 2
+    scores = np.zeros((items, len(pulls)), np.float32)
+    strongest, because = np.zeros(items, np.float32), np.zeros(items, np.int32)
+    for seed in range(len(seeds)):
+        low, before, after, high = _in_view(shelf, seeds[seed], view, each)
+        count = before - low + high - after
+        others = 2
+        for step in range(count):
+            at = low + step if low + step < before else low + step - before + after
+            others += shelf.visitor[shelf.holder[at]] != view.own
+        for step in range(count):
+            at = low + step if low + step < before else low + step - before + after
+            vector, middle = shelf.holder[at], shelf.entry[at]
+            if shelf.visitor[vector] == view.own or shelf.weight[middle] <= 0:
+                continue
+            first = max(shelf.edges[vector], middle - reach)
+            for entry in range(first, min(shelf.edges[vector + 1], middle + reach + 1)):
+                item, vote = shelf.item[entry], shelf.weight[entry] / others
+                for row in range(len(pulls)):
+                    scores[item, row] += (
+                        vote * pulls[row, seed] * fading[row, entry - middle + reach]
+                    )
+                vote *= pulls[0, seed] * fading[0, entry - middle + reach]
+                if vote > strongest[item]:
+                    strongest[item], because[item] = vote, seeds[seed]
+    return scores, because
+
+
+@kernel
+def top_positions(scores: Floats, allowed: Bools, count: int) -> Ints:
+    """The positions of the highest allowed scores, best first. Ties go to the earlier."""
+    best, kept = np.empty(min(count, len(scores)), np.int64), 0
+    least = -np.inf
+    for at in range(len(scores)):
+        if scores[at] > least and allowed[at]:
+            kept = min(kept + 1, len(best))
+            slot = kept - 1
+            while slot > 0 and scores[best[slot - 1]] < scores[at]:
+                best[slot] = best[slot - 1]
+                slot -= 1
+            best[slot] = at
+            if kept == len(best):
+                least = scores[best[-1]]
+    return best[:kept]

@@ -1,0 +1,114 @@
+"""Visitors' rows as arrays: their order, their visits, and what a rating says."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from footfall.kernels import Bools, Floats, Ints, frozen, kernel, run_edges
+
+
+class Rows(NamedTuple):
+    """In order of visitor and time. A visitor is known only by their position."""
+
+    item: Ints
+    rating: Floats  # NaN where there is none
+    visit_edges: Ints  # into the rows
+    visit_start: Ints  # microseconds
+    visitor_edges: Ints  # into the visits
+
+    @property
+    def visitor_of_visits(self) -> Ints:
+        return owners(self.visitor_edges)
+
+    def of_visits(self, first: int, stop: int, until_row: int | None = None) -> "Rows":
+        """Consecutive visits of one visitor, the last perhaps cut short."""
+        edges = self.visit_edges[first : stop + 1].copy()
+        edges[-1] = edges[-1] if until_row is None else until_row
+        own, starts = slice(edges[0], edges[-1]), self.visit_start[first:stop]
+        visitors = np.array([0, stop - first])
+        return Rows(self.item[own], self.rating[own], edges - edges[0], starts, visitors)
+
+    def only(self, kept: Bools) -> "Rows":
+        """Some of the rows, less the visits and visitors that this empties."""
+        visit = owners(self.visit_edges)[kept]
+        edges = run_edges(visit)
+        visits = visit[edges[:-1]]
+        visitors = run_edges(self.visitor_of_visits[visits])
+        return Rows(self.item[kept], self.rating[kept], edges, self.visit_start[visits], visitors)
+
+
+def owners(edges: Ints) -> Ints:
+    """
+    >>> owners(np.array([0, 2, 2, 3])).tolist()
+    [0, 0, 2]
+    """
+    return np.repeat(np.arange(len(edges) - 1, dtype=np.int32), edges[1:] - edges[:-1])
+
+
+def shuffle_keys(ids: Iterable[str]) -> Ints:
+    return np.array([zlib.crc32(name.encode(errors="replace")) for name in ids], np.int64)
+
+
+def tie_breaks(time: Ints, keys: Ints) -> Ints:
+    """An order for rows at one time that owes nothing to the file, and differs at each time.
+
+    Files list such rows by item, and a model would learn that the next id comes next.
+    """
+    mixed = (keys ^ time).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.asarray(mixed.view(np.int64))
+
+
+def as_rows(visitor: Ints, time: Ints, end: Ints, item: Ints, rating: Floats, gap: int) -> Rows:
+    """Cut sorted rows into visits, at each silence of over `gap` microseconds."""
+    edges = _visit_edges(frozen(visitor), frozen(time), frozen(end), gap)
+    item, rating = np.array(item, np.int32), np.array(rating, np.float32)
+    return Rows(item, rating, edges, time[edges[:-1]], run_edges(visitor[edges[:-1]]))
+
+
+@kernel
+def _visit_edges(visitor: Ints, time: Ints, end: Ints, gap: int) -> Ints:
+    edges = np.empty(len(time) + 1, np.int64)
+    count = latest = 0
+    for row in range(len(time)):
+        if row == 0 or visitor[row] != visitor[row - 1] or time[row] - latest > gap:
+            edges[count], latest = row, time[row]
+            count += 1
+        latest = max(latest, time[row], end[row])
+    edges[count] = len(time)
+    return edges[: count + 1].copy()
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of ratings, and the lowest that is a like."""
+
+    low: float
+    high: float
+    liked_from: float
+
+    @classmethod
+    def of(cls, ratings: Floats, liked_from: float | None) -> Self | None:
+        given = ratings[~np.isnan(ratings)]
+        if len(given) == 0:
+            return None
+        low, high = float(given.min()), float(given.max())
+        # A log of fours and fives is the top of a scale that starts at one.
+        return cls(low, high, (min(low, 1) + high) / 2 if liked_from is None else liked_from)
+
+
+def liking(ratings: Floats, scale: Scale | None) -> Floats:
+    """From 0.5 to 1 for a like, and below 0 for a dislike. A row with no rating is a full like.
+
+    >>> liking(np.array([1, 2, 3, 5, np.nan]), Scale(1, 5, 3)).tolist()
+    [-0.5, -0.25, 0.5, 1.0, 1.0]
+    """
+    if scale is None:
+        return np.ones(len(ratings), np.float32)
+    above = ratings - scale.liked_from
+    like = 1 - (scale.high - ratings) / (2 * max(scale.high - scale.liked_from, 1e-9))
+    dislike = above / (2 * max(scale.liked_from - scale.low, 1e-9))
+    return np.where(above < 0, np.maximum(dislike, -0.5), np.fmin(like, 1)).astype(np.float32)

@@ -1,0 +1,74 @@
+"""The places table as a knowledge base, and the limits that it puts on suggestions."""
+
+import numpy as np
+import polars as pl
+
+from footfall.io.clock import Clock
+from footfall.kernels import Bools
+from footfall.recommend.catalogue import LIMITS
+from footfall.recommend.knowledge import FACTS
+from footfall.tables import DAY
+from footfall.venue.venue import Venue
+
+_AREAS_ACROSS = 6
+_SOLD_AT = ("shop", "store", "place", "tenant", "venue", "seller")
+
+
+def is_shop(venue: Venue) -> Bools:
+    """Places that people go to: no doors or corridors, and no zones that only roll up."""
+    places = venue.places
+    holds_places = pl.col("place").is_in(places.filter(~pl.col("is_sensor"))["parent"].implode())
+    is_roll_up = places.select(holds_places.fill_null(False) & pl.col("category").is_null())
+    kept = venue.is_kind("place", "spot") & ~is_roll_up.to_series().to_numpy()
+    kept &= ~venue.is_part_of_a_place
+    # A sensor that covers no shop is somewhere to go only if the venue has nothing else.
+    named = kept & ~places["is_sensor"].to_numpy()
+    return np.asarray(named if named.any() else kept)
+
+
+def shop_facts(venue: Venue, shops: Bools) -> pl.DataFrame:
+    described = venue.places.filter(shops).select(
+        "name",
+        "category",
+        item="place",
+        floor="floor " + pl.col("floor"),
+        zone="in " + pl.col("parent"),
+        area=pl.format(
+            "{}{}", _strip("x").replace_strict(dict(enumerate("ABCDEF"))), _strip("y") + 1
+        ),
+    )
+    facts = described.unpivot(index="item", variable_name="attribute").drop_nulls()
+    return facts.cast(FACTS).filter(pl.col("value").n_unique().over("attribute") > 1)
+
+
+def _strip(axis: str) -> pl.Expr:
+    """Strips with equal numbers of shops, so that areas are small where shops are dense."""
+    return (pl.col(axis).rank("min").cast(pl.Int64) - 1) * _AREAS_ACROSS // pl.col(axis).count()
+
+
+def item_limits(items: list[str], facts: pl.DataFrame, venue: Venue, clock: Clock) -> pl.DataFrame:
+    """A place's limits hold for it as an item, and for what is sold there alone."""
+    opens, closes = (pl.col(end).cast(pl.Int64) * DAY for end in ("open_from", "open_until"))
+    places = venue.places.select(
+        "place",
+        pl.col("sensitive").fill_null(False),
+        opens=clock.from_wall(opens),
+        closes=clock.from_wall(closes + DAY),
+    )
+    sold = facts.filter(pl.col("attribute").str.to_lowercase().is_in(_SOLD_AT))
+    sold = sold.select("item", place="value")
+    # A few product numbers may happen to be shop numbers too.
+    if 2 * places["place"].is_in(items).sum() > len(items):
+        sold = pl.concat([sold, places.select(item="place", place="place")])
+    opens, closes = pl.col("opens"), pl.col("closes")
+    limits = (
+        sold.join(places, on="place")
+        .group_by("item")
+        .agg(
+            pl.col("sensitive").all(),
+            pl.when(~opens.has_nulls()).then(opens.min()),
+            pl.when(~closes.has_nulls()).then(closes.max()),
+        )
+    )
+    is_limited = pl.col("sensitive") | opens.is_not_null() | closes.is_not_null()
+    return limits.filter(is_limited).sort("item").cast(LIMITS)

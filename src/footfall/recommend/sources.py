@@ -1,0 +1,207 @@
+"""From interactions, or from stays at shops, to one kind of log."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from footfall import progress
+from footfall.errors import InputError
+from footfall.inputs import VISIT_TABLES, Inputs, read_inputs, read_table
+from footfall.io.columns import MissingColumnsError
+from footfall.io.folder import LOG, as_folder, find_tables, read_settings
+from footfall.io.ids import categories
+from footfall.io.reader import Reader, Table
+from footfall.io.sheet import Source
+from footfall.kernels import Ints, ints
+from footfall.recommend.catalogue import Catalogue
+from footfall.recommend.knowledge import FACTS
+from footfall.recommend.options import RecommendOptions
+from footfall.recommend.rows import Rows, as_rows, shuffle_keys, tie_breaks
+from footfall.recommend.shops import is_shop, item_limits, shop_facts
+from footfall.tables import SCHEMAS, SECOND
+from footfall.venue.places import venue_from_places
+from footfall.venue.siting import Site
+from footfall.venue.venue import Venue
+from footfall.visits.activity import Activity
+from footfall.visits.calendar import Calendar
+from footfall.visits.find import build_activity
+from footfall.visits.rules import USUAL_GAP
+from footfall.wording import duration, listed
+
+TABLES = ("items", "places", "sensors", "visitors")
+_Options = TypeVar("_Options", bound=RecommendOptions)
+
+
+class NothingToLearnError(InputError):
+    """The log is readable, but too little happens in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """`frame` has visitor, time, end, item and rating, in order, with codes for the ids."""
+
+    frame: pl.DataFrame
+    visitor_ids: pl.Series
+    catalogue: Catalogue
+    reading: dict[str, Any]  # the options that read another log alike
+    venue: Venue | None = None  # of shops
+
+    @property
+    def until(self) -> int:
+        return int(ints(self.frame["time"]).max())
+
+    def rows(self, codes: Ints | None = None) -> Rows:
+        """`codes` are the log's items in another catalogue."""
+        visitor, time, end, item = (ints(self.frame[n]) for n in ("visitor", "time", "end", "item"))
+        item, gap = item if codes is None else codes[item], self.reading["visit_gap"] * SECOND
+        return as_rows(visitor, time, end, item, self.frame["rating"].to_numpy(), round(gap))
+
+
+def read_log(
+    source: Source | Activity,
+    keywords: Mapping[str, Any],
+    kind: type[_Options],
+    reading: Mapping[str, Any] | None = None,
+    venue: Venue | None = None,
+) -> tuple[Log, _Options]:
+    """The keywords are tables and options. `reading` and `venue` are a trained model's."""
+    tables = {name: keywords[name] for name in TABLES if keywords.get(name) is not None}
+    given = {name: value for name, value in keywords.items() if name not in TABLES}
+    given = dict(reading or {}) | {
+        name: value for name, value in given.items() if value is not None
+    }
+    if not isinstance(source, Activity):
+        options = kind.of(given, read_settings(source))
+        return _read(_tables_at(source) | tables, options, venue), options
+    if tables.keys() - {"items"} or given.get("suggest") == "items":
+        raise InputError("An Activity is already read, and holds only shops. Give the log itself.")
+    options, items = kind.of(given), tables.get("items")
+    facts = facts_of(None if items is None else read_table(items, "items"))
+    return shop_log(source, facts), options
+
+
+def _read(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
+    if options.suggest != "shops":
+        try:
+            return _read_interactions(sources, options)
+        except MissingColumnsError as no_items:
+            if options.suggest == "items" or "interactions" in sources:
+                raise
+            try:
+                return _read_shops(sources, options, venue)
+            except MissingColumnsError:
+                raise no_items from None
+    return _read_shops(sources, options, venue)
+
+
+def _tables_at(source: Source) -> dict[str, Any]:
+    """As `find_tables`, but interactions will do for a log."""
+    folder = as_folder(source)
+    if folder is None or not any(folder.glob("[iI]nteractions*")):
+        return find_tables(source)
+    try:
+        return find_tables(source)
+    except InputError:
+        named = {name: sorted(folder.glob(f"{name}*")) for name in ("interactions", *TABLES)}
+        return {name: files for name, files in named.items() if files}
+
+
+def _read_shops(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
+    wanted = {name: source for name, source in sources.items() if name in (*VISIT_TABLES, "items")}
+    if not wanted.keys() & {LOG, "presence", "positions"}:
+        raise InputError("Shops are learned from a presence or positions log. Give one.")
+    by_the_clock = bool(options.opening_hours or options.from_ or options.to)
+    known = None if "places" in wanted else venue
+    inputs = read_inputs(wanted, options, needs_zone=by_the_clock, venue=known)
+    return shop_log(build_activity(inputs, options), facts_of(inputs.rows("items")))
+
+
+def _read_interactions(sources: dict[str, Any], options: RecommendOptions) -> Log:
+    reader = Reader(options)
+    if (source := sources.get("interactions", sources.get(LOG))) is None:
+        raise MissingColumnsError("The folder holds no interactions. Add interactions.csv.")
+    log = reader.read(source, SCHEMAS["interactions"])
+    others = {n: reader.read(sources[n], SCHEMAS[n]) for n in sources if n in ("items", "places")}
+    reader.finder.refuse_unmet_choices()
+    site = Site([log, *others.values()])
+    clock = site.clock(options.timezone, [log], needs_zone=False)
+    for table in (log, *others.values()):
+        reader.settle(table, clock)
+    venue = venue_from_places(others["places"], site) if "places" in others else Venue()
+    inputs = Inputs({"interactions": log, **others}, venue, clock, None)
+    return item_log(_in_period(log, Calendar.of(clock, options)), inputs, options)
+
+
+def _in_period(log: Table, calendar: Calendar) -> pl.DataFrame:
+    rows, time = log.rows, pl.col("time")
+    since, until = calendar.since, calendar.until
+    rows = rows if since is None else rows.filter(time >= since)
+    rows = rows if until is None else rows.filter(time < until)
+    log.counts.drop("a time outside --from and --to", log.rows.height - rows.height)
+    unused = listed(f"{count:,} ({why})" for why, count in log.counts.not_used.items())
+    if rows.is_empty():
+        raise InputError(
+            f"{log.origin} has no rows that can be used{f': {unused}' * bool(unused)}. "
+            "Give a table with a visitor, a time and an item in each row."
+        )
+    if unused:
+        progress.note(f"Rows not used: {unused}.")
+    return rows
+
+
+def facts_of(items: pl.DataFrame | None) -> pl.DataFrame:
+    return FACTS.to_frame() if items is None else items.select(FACTS.names()).cast(FACTS)
+
+
+def item_log(rows: pl.DataFrame, inputs: Inputs, options: RecommendOptions) -> Log:
+    """From the interactions that count. Their `visitor` is an Enum, or codes."""
+    gap, facts = options.visit_gap, facts_of(inputs.rows("items"))
+    if gap is None:
+        gap = USUAL_GAP
+        progress.note(f"A visit's interactions end after {duration(gap)} of silence (--visit-gap).")
+    is_named = isinstance(rows["visitor"].dtype, pl.Enum)
+    visitors = categories(rows["visitor"]) if is_named else pl.Series(dtype=pl.String)
+    optional = [name for name in ("rating", "order") if name in rows.columns]
+    coded = rows.select(pl.col("visitor", "item").to_physical(), "time", *optional, end="time")
+    frame, met = _in_order(coded, categories(rows["item"]))
+    if facts.height and not facts["item"].is_in(met).any():
+        progress.note("The items table describes none of the log's items. Check that ids match.")
+    limits = item_limits(met, facts, inputs.venue, inputs.clock)
+    reading = {"suggest": "items", "visit_gap": gap, "timezone": inputs.clock.zone}
+    return Log(frame, visitors, Catalogue(met, facts, limits), reading)
+
+
+def shop_log(activity: Activity, facts: pl.DataFrame) -> Log:
+    venue, rules, clock = activity.venue, activity.rules, activity.calendar.clock
+    shops = is_shop(venue)
+    stays = activity.routes.filter(shops[ints(activity.routes["place"])])
+    if stays.is_empty():
+        raise NothingToLearnError(
+            "The log has no stays at shops or other places. Check --min-stay and the places table."
+        )
+    stays = stays.select("visitor", "end", time="start", item="place")
+    frame, met = _in_order(stays, venue.places["place"])
+    facts = pl.concat([shop_facts(venue, shops), facts])
+    limits = item_limits(venue.places["place"].to_list(), FACTS.to_frame(), venue, clock)
+    reading = {name: getattr(rules, name) for name in ("checkins", "visit_gap", "min_stay")}
+    reading |= {"suggest": "shops", "timezone": clock.zone}
+    return Log(frame, activity.visitor_ids, Catalogue(met, facts, limits), reading, venue)
+
+
+def _in_order(rows: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, list[str]]:
+    """The rows sorted and without repeats, and the items that they hold, coded afresh."""
+    item = ints(rows["item"])
+    is_met = np.bincount(item, minlength=len(ids)) > 0
+    met = ids.filter(is_met).to_list()
+    item = (is_met.cumsum() - 1)[item]
+    absent = {name: pl.lit(None, pl.Float32) for name in {"rating", "order"} - {*rows.columns}}
+    rows = rows.with_columns(
+        item=item, tie=tie_breaks(ints(rows["time"]), shuffle_keys(met)[item]), **absent
+    )
+    keys = [key for key in ("visitor", "time", "order", "tie", "rating") if key not in absent]
+    is_new = pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))
+    rows = rows.sort(keys, nulls_last=True).filter(is_new)
+    return rows.select("visitor", "time", "end", "item", "rating"), met
