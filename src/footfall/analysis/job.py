@@ -11,6 +11,7 @@ import polars as pl
 
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
+from footfall.analysis.feedback import add_live_events
 from footfall.analysis.folder import Analysis
 from footfall.analysis.history import keep_history
 from footfall.analysis.ranking import analyse_ranking
@@ -40,18 +41,22 @@ _PARTS = (analyse_searches, analyse_recommendations, analyse_ranking, keep_histo
 def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> Analysis:
     """Turn a log, or a folder of tables, into result tables, models and a report in `out`.
 
-    The keywords are options, and any other input table by its name, such as `places`.
+    The keywords are options, and any other input table by its name, such as `places`. `live` is
+    a served folder or a database URL, whose events are analysed too.
     """
+    live = keywords.pop("live", None)
     given = {name: keywords.pop(name, None) for name in SCHEMAS if name not in LOGS}
     chosen, folder = AnalysisOptions.of(keywords, read_settings(source)), Path(out)
     ANALYSIS.check_destination(folder)
     hasher = None if chosen.keep_ids else user_hasher(folder)
     sources = gather_sources(source, given, wanted=None)
     inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
+    fed_back = None if live is None else add_live_events(inputs, live, hasher, folder)
     activity = build_activity(inputs, chosen)
     parts = [make(inputs, activity, chosen) for make in _PARTS]
     profiles = profile_tables(activity, inputs.rows("visitors"))
     manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
+    manifest["live"] = fed_back
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
     tables = _results(activity) | profiles
     for part in parts:
@@ -64,6 +69,9 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
                 table.write_parquet(file, compression_level=1)
         if activity.routes.height:
             NextPlace().fit(activity).save(draft / "models" / "next")
+        for name, content in (each for part in parts for each in part.files.items()):
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_bytes(content)
         for name, model in (each for part in parts for each in part.models.items()):
             model.save(draft / "models" / name)
         (draft / "models").mkdir(exist_ok=True)

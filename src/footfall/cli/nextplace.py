@@ -1,4 +1,4 @@
-"""next train, predict and evaluate."""
+"""next train, predict, rest and evaluate."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,59 +6,109 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, ModelOut, Out, Places, Sensors, with_options
+from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
 from footfall.cli.terminal import deliver, say, working
-from footfall.options import ReadOptions, VisitOptions
+from footfall.nextplace.options import METHODS, NextPlaceOptions
+from footfall.options import ReadOptions
+from footfall.wording import listed
 
 commands = typer.Typer(help="Predict where each visitor goes next.", no_args_is_help=True)
 
+_Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")]
+_with_clues = with_tables("searches", "links", "parties")
+_with_venue = with_tables("places", "sensors")
+
+
+def _switch(flag: str, about: str) -> Any:
+    return typer.Option(flag, help=about)
+
 
 @commands.command()
-@with_options(VisitOptions)
+@with_options(NextPlaceOptions)
+@_with_clues
+@_with_venue
 def train(
     log: Log,
     out: ModelOut,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="markov, frequent or popular.")
-    ] = "markov",
-    places: Places = None,
-    sensors: Sensors = None,
-    **options: Any,
+        str, typer.Option(metavar="NAME", help=f"{listed(METHODS, 'or')}.")
+    ] = METHODS[0],
+    **keywords: Any,
 ) -> None:
     """Learn a model from a log."""
     from footfall.store.folders import MODEL
 
     MODEL.check_destination(out)
     with working():
-        footfall.NextPlace(method).fit(log, places=places, sensors=sensors, **options).save(out)
+        footfall.NextPlace(method).fit(log, **keywords).save(out)
     say(f"Wrote {out}.")
 
 
 @commands.command()
 @with_options(ReadOptions)
+@_with_clues
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")],
+    model: _Model,
     log: Log,
     requests: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Predict at each visitor and time in it.")
     ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Predict for this time: 18:00, or a date and a time."),
+    ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Places for each visitor.")] = 10,
+    only_new: Annotated[bool, _switch("--only-new", "Only places new to the visitor.")] = False,
+    category: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this category. Repeatable.")
+    ] = None,
+    radius: Annotated[
+        str | None, typer.Option(metavar="METRES", help="Only this near the last place.")
+    ] = None,
+    reasons: Annotated[bool, _switch("--reasons", "Say why, in words.")] = False,
     out: Out = None,
-    **options: Any,
+    **keywords: Any,
 ) -> None:
     """Rank the next places, after each visitor's last row."""
+    keywords |= {"requests": requests, "at": at, "top": top, "reasons": reasons}
+    keywords |= {"only_new": only_new, "category": category or None, "radius": radius}
     deliver(
-        lambda: footfall.NextPlace.load(model).predict(log, requests=requests, top=top, **options),
+        lambda: footfall.NextPlace.load(model).predict(log, **keywords),
         out,
         log,
-        requests,
+        *keywords.values(),
     )
 
 
 @commands.command()
-@with_options(VisitOptions)
+@with_options(ReadOptions)
+@_with_clues
+def rest(
+    model: _Model,
+    log: Log,
+    steps: Annotated[int, typer.Option(metavar="N", help="How far to look ahead.")] = 5,
+    out: Out = None,
+    **keywords: Any,
+) -> None:
+    """Foresee the rest of each visit: its path, the time at each place, the chance of leaving."""
+    deliver(
+        lambda: footfall.NextPlace.load(model).rest_of_visit(log, steps=steps, **keywords),
+        out,
+        log,
+        *keywords.values(),
+    )
+
+
+@commands.command()
+@with_options(NextPlaceOptions)
+@_with_clues
+@_with_venue
 def evaluate(
     log: Log,
+    method: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Methods to test. Default: ranker and the baselines."),
+    ] = None,
     test_from: Annotated[
         str | None, typer.Option(metavar="TIME", help="Test from here. Default: the last fifth.")
     ] = None,
@@ -66,20 +116,16 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Score only these visitors and times.")
     ] = None,
     time_known: Annotated[
-        bool, typer.Option("--time-known", help="Let methods see each case's time.")
+        bool, _switch("--time-known", "Let methods see each case's time.")
     ] = False,
-    places: Places = None,
-    sensors: Sensors = None,
+    short_history: Annotated[
+        bool, _switch("--short-history", "Show only the training period and the current day.")
+    ] = False,
+    breakdown: Annotated[bool, _switch("--breakdown", "A row for each kind of case.")] = False,
     out: Out = None,
-    **options: Any,
+    **keywords: Any,
 ) -> None:
     """Score each method on the end of a log, having learned from its beginning."""
-    options |= {"test_from": test_from, "scored": scored, "time_known": time_known}
-    deliver(
-        lambda: footfall.evaluate_next_place(log, places=places, sensors=sensors, **options),
-        out,
-        log,
-        places,
-        sensors,
-        scored,
-    )
+    keywords |= {"method": method, "test_from": test_from, "scored": scored}
+    keywords |= {"time_known": time_known, "short_history": short_history, "breakdown": breakdown}
+    deliver(lambda: footfall.evaluate_next_place(log, **keywords), out, log, *keywords.values())

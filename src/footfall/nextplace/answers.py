@@ -1,16 +1,16 @@
 """Putting many queries to a method, on all cores."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.kernels import Floats, Ints, in_threads, joined
+from footfall.kernels import Floats, Ints, frozen, in_threads, joined
 from footfall.nextplace import offers
 from footfall.nextplace.ground import Ground
-from footfall.nextplace.method import Method
+from footfall.nextplace.method import Explaining, Method
 from footfall.nextplace.steps import Queries, Steps, rows_of, sealed
 from footfall.options import amount, parsed, paths, switch
 from footfall.venue.venue import Venue
@@ -18,6 +18,7 @@ from footfall.wording import listed, quoted
 
 _Result = TypeVar("_Result")
 _AT_ONCE = 500
+_USUAL_TOP = 40
 
 
 def in_slices(work: Callable[[Queries, int], _Result], queries: Queries) -> list[_Result]:
@@ -50,29 +51,47 @@ def _in_categories(venue: Venue, names: Sequence[str]) -> np.ndarray:
     return own.is_in(wanted).fill_null(False).to_numpy()
 
 
+class Answers(NamedTuple):
+    """The best places for each query, in order."""
+
+    query: Ints
+    place: Ints
+    score: Floats
+    reasons: np.ndarray  # text; empty unless asked for
+
+
 class Answerer:
     def __init__(self, method: Method, ground: Ground) -> None:
         self.method, self.ground = method, ground
         self._crowd = offers.crowd_of(method.stays, ground)
 
     def best_of_few(
-        self, steps: Steps, queries: Queries, wishes: offers.Wishes, top: int
-    ) -> tuple[Ints, Ints, Floats]:
-        guesses = self.method.guess(self.ground, steps, queries)
-        top = min(top, len(self._crowd.order))
-        return offers.best(self.ground, self._crowd, steps, queries, guesses, wishes, top)
+        self, steps: Steps, queries: Queries, wishes: offers.Wishes, top: int, reasons: bool = False
+    ) -> Answers:
+        ground, top, method = self.ground, min(top, len(self._crowd.order)), self.method
+        if (
+            top > _USUAL_TOP
+            or wishes.only_new
+            or wishes.radius < np.inf
+            or not wishes.allowed.all()
+        ):
+            wanted = np.flatnonzero(wishes.allowed & ground.is_destination & ~ground.sensitive)
+            ground = ground._replace(wanted=frozen(wanted))
+        if reasons and isinstance(method, Explaining):
+            guesses, explain = method.guess_and_explain(ground, steps, queries)
+        else:
+            guesses, explain = method.guess(ground, steps, queries), lambda *_: []
+        query, place, score = offers.best(ground, self._crowd, steps, queries, guesses, wishes, top)
+        return Answers(query, place, score, np.array(explain(query, place), object))
 
     def best(
-        self, steps: Steps, queries: Queries, wishes: offers.Wishes, top: int
-    ) -> tuple[Ints, Ints, Floats]:
-        """query, place and probability: the best `top` places for each query, in order."""
+        self, steps: Steps, queries: Queries, wishes: offers.Wishes, top: int, reasons: bool = False
+    ) -> Answers:
+        def answer(few: Queries, low: int) -> Answers:
+            answers = self.best_of_few(steps, few, wishes, top, reasons)
+            return answers._replace(query=answers.query + low)
 
-        def answer(few: Queries, low: int) -> tuple[Ints, Ints, Floats]:
-            query, place, chance = self.best_of_few(steps, few, wishes, top)
-            return query + low, place, chance
-
-        query, place, chance = joined(in_slices(answer, queries))
-        return query, place, chance
+        return Answers(*joined(in_slices(answer, queries)))
 
     def ranks(self, steps: Steps, queries: Queries) -> Ints:
         """The rank among all places of the step that came next; 0 if it was not offered."""

@@ -20,7 +20,7 @@ from footfall.nextplace.steps import before
 from footfall.options import parsed
 from footfall.visits.activity import Activity
 
-USUAL_METHODS = ("markov", "frequent", "popular")
+USUAL_METHODS = ("ranker", "markov", "frequent", "popular")
 
 
 def evaluate_next_place(

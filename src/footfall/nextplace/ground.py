@@ -28,6 +28,7 @@ class Ground(NamedTuple):
     last_day: Ints
     tree: Tree
     may_repeat: bool
+    wanted: Ints  # the places that an answer is limited to, if any: worth a closer look
 
 
 def main_categories(venue: Venue) -> list[str]:
@@ -50,6 +51,7 @@ def as_ground(venue: Venue, categories: Sequence[str], may_repeat: bool) -> Grou
             *venue.tenancies,
             sealed(venue.tree),
             may_repeat,
+            np.empty(0, np.int64),
         )
     )
 

@@ -17,7 +17,15 @@ from footfall.kernels import Bools, Ints, ints, ranges
 from footfall.nextplace import hints
 from footfall.nextplace.reading import clues_in
 from footfall.nextplace.setting import Setting
-from footfall.nextplace.steps import UNKNOWN, Queries, Steps, as_steps, hints_before, sealed
+from footfall.nextplace.steps import (
+    UNKNOWN,
+    Queries,
+    Steps,
+    as_heard,
+    as_steps,
+    hints_before,
+    sealed,
+)
 from footfall.options import ReadOptions, moment, parsed, time_of_day
 from footfall.tables import DAY, LOGS, REQUESTS, SECOND
 from footfall.visits.calendar import Calendar, parse_moment
@@ -108,7 +116,9 @@ class Histories:
         runs, stays, _ = runs_and_stays(replace(self._observed, sightings=sightings))
         stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))
         checkins = self._observed.rules.checkins
-        return as_steps(find_routes(stays, self.venue, checkins), checkins, self._calendar)
+        steps = as_steps(find_routes(stays, self.venue, checkins), checkins, self._calendar)
+        heard = sightings.with_columns(place="heard").filter(pl.col("place") >= 0)
+        return steps._replace(heard=as_heard(heard, self.venue, checkins))
 
 
 def would_follow(steps: Steps, first: Ints, stop: Ints, time: Ints, rules: Rules) -> Bools:

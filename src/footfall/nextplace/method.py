@@ -1,9 +1,10 @@
 """The interface that every method has, and the list of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -69,6 +70,14 @@ class Method(Protocol):
     @classmethod
     def load(cls, folder: Path, ground: Ground, categories: int) -> Self:
         """Raises ValueError for files that do not fit, since kernels check no bounds."""
+
+
+@runtime_checkable
+class Explaining(Protocol):
+    def guess_and_explain(
+        self, ground: Ground, steps: Steps, queries: Queries
+    ) -> tuple[Guesses, Callable[[Ints, Ints], list[str]]]:
+        """With a function from queries' numbers and places to the reasons for each."""
 
 
 def method_named(name: str) -> type[Method]:

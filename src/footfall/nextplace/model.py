@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -10,16 +10,20 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.sheet import Source
-from footfall.nextplace.answers import Answerer, wishes_of
+from footfall.nextplace.answers import Answerer, in_slices, wishes_of
 from footfall.nextplace.histories import Histories
 from footfall.nextplace.method import Lesson, Method, method_named
 from footfall.nextplace.options import METHODS
 from footfall.nextplace.reading import read_log
 from footfall.nextplace.setting import Setting
+from footfall.nextplace.steps import Queries
 from footfall.options import one_of, parsed, whole_number
 from footfall.store.folders import MODEL
 from footfall.store.models import open_model
 from footfall.visits.activity import Activity
+
+if TYPE_CHECKING:
+    from footfall.nextplace.ranker.method import Ranker
 
 _TASK = "next place"
 
@@ -31,7 +35,7 @@ class NextPlace:
     the log given to `predict`, so new rows count at once, and a new visitor gets everyone's habits.
     """
 
-    def __init__(self, method: str = "markov") -> None:
+    def __init__(self, method: str = METHODS[0]) -> None:
         self.method: str = parsed("method", method, one_of(*METHODS))
         self._fitted: tuple[Setting, Method] | None = None
 
@@ -69,6 +73,7 @@ class NextPlace:
         only_new: bool = False,
         category: str | list[str] | None = None,
         radius: float | None = None,
+        reasons: bool = False,
         **keywords: Any,
     ) -> pl.DataFrame:
         """visitor, rank, place, score: after each visitor's last row.
@@ -77,16 +82,56 @@ class NextPlace:
         The other keywords are options, and the tables searches, links and parties.
         """
         (setting, method), top = self.fitted, parsed("top", top, whole_number)
+        if reasons:
+            self._ranker("--reasons")
         histories = Histories(presence, setting, keywords, at)
         venue = histories.venue
         wishes = wishes_of(venue, only_new, category, radius)
         answerer, answers = Answerer(method, setting.ground_of(venue)), []
         for asked, steps, queries in histories.batches():
-            query, place, score = answerer.best(steps, queries, wishes, top)
+            query, place, score, why = answerer.best(steps, queries, wishes, top, reasons)
             rank = np.arange(len(query)) - np.searchsorted(query, query) + 1
             ids = venue.places["place"].gather(place)
-            answers.append(asked[query].with_columns(rank=rank, place=ids, score=score))
+            table = asked[query].with_columns(rank=rank, place=ids, score=score)
+            if reasons:
+                table = table.with_columns(reasons=pl.Series(why.tolist(), dtype=pl.String))
+            answers.append(table)
         return pl.concat(answers)
+
+    def rest_of_visit(self, presence: Source, *, steps: int = 5, **keywords: Any) -> pl.DataFrame:
+        """visitor, step, place, probability, dwell, leaving: the likely path after each last row.
+
+        `leaving` is the chance that the visit ends instead of that step. The keywords are options,
+        and the tables searches, links and parties.
+        """
+        from footfall.nextplace.ranker.rest import COLUMNS, foresee
+
+        ranker, most = self._ranker("The rest of a visit"), parsed("steps", steps, whole_number)
+        if keywords.get("requests") is not None:
+            raise InputError("The rest of a visit follows each visitor's last row: no requests.")
+        histories = Histories(presence, self.fitted[0], keywords)
+        ground, paths = self.fitted[0].ground_of(histories.venue), []
+        for asked, taken, queries in histories.batches():
+
+            def work(few: Queries, low: int) -> pl.DataFrame:
+                columns = foresee(ranker, ground, taken, few, most)  # noqa: B023
+                path = pl.DataFrame(columns, COLUMNS, orient="col", nan_to_null=True)
+                return path.with_columns(pl.col("query") + low)
+
+            path = pl.concat(in_slices(work, queries)).sort("query", "step")
+            place = histories.venue.places["place"].gather(path["place"])
+            path = path.with_columns(pl.col("dwell").round(), place=place)
+            paths.append(asked[path["query"]].hstack(path.drop("query")))
+        return pl.concat(paths)
+
+    def _ranker(self, wanted: str) -> "Ranker":
+        from footfall.nextplace.ranker.method import Ranker
+
+        if not isinstance(method := self.fitted[1], Ranker):
+            raise InputError(
+                f"{wanted} needs the ranker, and this model is {self.method}. Train one."
+            )
+        return method
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         setting, method = self.fitted

@@ -11,7 +11,7 @@ import polars as pl
 
 from footfall.nextplace.ground import Ground, as_ground, main_categories
 from footfall.nextplace.hints import Searches, as_hints, companion_hints, search_hints
-from footfall.nextplace.steps import Hints, Steps, as_steps
+from footfall.nextplace.steps import Hints, Steps, as_heard, as_steps
 from footfall.options import SearchOptions
 from footfall.semantics.settings import portable
 from footfall.venue.venue import Venue
@@ -38,9 +38,9 @@ class Setting:
             setting = replace(setting, venue=searches.venue, matching=portable(options))
             vars(setting)["searches"] = searches
         steps = as_steps(activity.routes, activity.rules.checkins, activity.calendar)
-        return setting, steps._replace(
-            hints=setting.hints(clues, activity.visitor_ids, lambda: steps)
-        )
+        hints = setting.hints(clues, activity.visitor_ids, lambda: steps)
+        heard = as_heard(activity.heard, activity.venue, activity.rules.checkins)
+        return setting, steps._replace(hints=hints, heard=heard)
 
     @cached_property
     def categories(self) -> list[str]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from footfall.kernels import Bools, Floats, Ints, frozen, ints, run_edges
 from footfall.tables import DAY, SECOND
+from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
 
 UNKNOWN = np.iinfo(np.int64).min  # the time of a question that gives none
@@ -40,6 +41,18 @@ class Hints(NamedTuple):
 NO_HINTS = sealed(Hints(*(np.empty(0, kind) for kind in (int, int, int, int, float, bool))))
 
 
+class Heard(NamedTuple):
+    """The rows as they were logged, overlaps and all, in order of visitor and start."""
+
+    visitor: Ints
+    place: Ints
+    start: Ints
+    end: Ints
+
+
+UNHEARD = sealed(Heard(*[np.empty(0, np.int64)] * 4))
+
+
 class Steps(NamedTuple):
     """Routes in order of visitor and time."""
 
@@ -49,7 +62,8 @@ class Steps(NamedTuple):
     wall: Ints  # what the venue's clock showed
     dwell: Floats  # seconds; 0 where it was not measured
     follows: Bools  # the step before is this visitor's, in this visit or, for check-ins, this day
-    hints: Hints
+    hints: Hints = NO_HINTS
+    heard: Heard = UNHEARD  # of all times: read no row that began after a query's last step
 
 
 class Queries(NamedTuple):
@@ -71,7 +85,7 @@ def steps_of(
     follows = np.zeros(len(start), bool)
     near = start[1:] - start[:-1] <= DAY if checkins else visit[1:] == visit[:-1]
     follows[1:] = (visitor[1:] == visitor[:-1]) & near
-    return sealed(Steps(visitor, place, start, wall, (end - start) / SECOND, follows, NO_HINTS))
+    return sealed(Steps(visitor, place, start, wall, (end - start) / SECOND, follows))
 
 
 def as_steps(routes: pl.DataFrame, checkins: bool, calendar: Calendar) -> Steps:
@@ -80,6 +94,14 @@ def as_steps(routes: pl.DataFrame, checkins: bool, calendar: Calendar) -> Steps:
     )
     wall = ints(calendar.wall(routes["start"]))
     return steps_of(visitor, visit, place, start, end, wall, checkins)
+
+
+def as_heard(rows: pl.DataFrame, venue: Venue, checkins: bool) -> Heard:
+    """Check-ins never overlap, so they have nothing to add to their steps."""
+    if checkins:
+        return UNHEARD
+    visitor, place, start, end = (ints(rows[name]) for name in Heard._fields)
+    return sealed(Heard(visitor, venue.stands_for[place], start, end))
 
 
 def before(steps: Steps, time: int) -> Steps:

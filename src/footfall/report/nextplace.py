@@ -7,6 +7,7 @@ from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH
 
 _NAMES = {
+    "ranker": "The ranker",
     "markov": "Usual moves from here (Markov)",
     "frequent": "The visitor's most frequent",
     "popular": "The most popular",

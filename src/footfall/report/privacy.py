@@ -6,6 +6,7 @@ from typing import TypeVar
 import polars as pl
 
 from footfall.tables import MIN_VISITORS
+from footfall.venue.sensitive import has_sensitive_word
 from footfall.wording import percent
 
 _Level = TypeVar("_Level")
@@ -61,6 +62,23 @@ def with_labels(places: pl.DataFrame) -> pl.DataFrame:
         )
         .with_columns(shortened(label), shortened(pl.col("category", "floor")))
     )
+
+
+def public_queries(queries: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    """Shopping queries that five visitors typed, unless about health or a sensitive place."""
+    places = places.filter("sensitive")
+    names = pl.concat([places["name"], places["place"]]).drop_nulls().str.to_lowercase()
+    names = names.str.extract(r"^(?:the )?(\S+(?: \S+)?)")  # people shorten names
+    names = names.filter(names.str.len_chars() > 3)
+    queries = queries.filter(
+        ENOUGH,
+        ~pl.col("outcome").is_in(["not shopping", "private"]),
+        ~has_sensitive_word(pl.col("query")),
+        ~pl.col("department").str.contains("(?i)health|pharmac").fill_null(False),
+    )
+    if names.is_empty():
+        return queries
+    return queries.filter(~pl.col("query").str.contains_any(names.to_list()))
 
 
 def floor_label(column: str) -> pl.Expr:

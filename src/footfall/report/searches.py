@@ -6,9 +6,8 @@ import polars as pl
 
 from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Notes, Table
 from footfall.report.facts import Facts
-from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, shortened
+from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, public_queries, shortened
 from footfall.tables import HOUR, MIN_VISITORS
-from footfall.venue.sensitive import has_sensitive_word
 from footfall.wording import percent
 
 _ROWS = 12
@@ -118,20 +117,7 @@ def _lacking(facts: Facts) -> Iterator[Block]:
 
 
 def _public_queries(facts: Facts) -> pl.DataFrame:
-    """Shopping queries that five visitors typed, unless about health or a sensitive place."""
-    places = facts.activity.venue.places.filter("sensitive")
-    names = pl.concat([places["name"], places["place"]]).drop_nulls().str.to_lowercase()
-    names = names.str.extract(r"^(?:the )?(\S+(?: \S+)?)")  # people shorten names
-    names = names.filter(names.str.len_chars() > 3)
-    queries = facts.tables["queries"].filter(
-        ENOUGH,
-        ~pl.col("outcome").is_in(["not shopping", "private"]),
-        ~has_sensitive_word(pl.col("query")),
-        ~pl.col("department").str.contains("(?i)health|pharmac").fill_null(False),
-    )
-    if names.is_empty():
-        return queries
-    return queries.filter(~pl.col("query").str.contains_any(names.to_list()))
+    return public_queries(facts.tables["queries"], facts.activity.venue.places)
 
 
 def _queries(facts: Facts) -> Iterator[Block]:

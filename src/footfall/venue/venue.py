@@ -89,6 +89,11 @@ class Venue:
         parts = self.places.join(covering, on=["place", "parent"], how="semi")["place"]
         return self.places["place"].is_in(parts.implode()).to_numpy()
 
+    @cached_property
+    def stands_for(self) -> Ints:
+        """Each place itself, but the shop for a sensor within one."""
+        return np.where(self.is_part_of_a_place, self.tree.parent, np.arange(len(self)))
+
     def is_kind(self, *kinds: str) -> Bools:
         return self.places["kind"].is_in(kinds).to_numpy(writable=True)
 

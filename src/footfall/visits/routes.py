@@ -15,9 +15,7 @@ def find_routes(stays: pl.DataFrame, venue: Venue, checkins: bool) -> pl.DataFra
     """
     if checkins:
         return stays
-    # Sensors within one shop are that shop.
-    stands_for = np.where(venue.is_part_of_a_place, venue.tree.parent, np.arange(len(venue)))
-    stays = stays.with_columns(place=stands_for[ints(stays["place"])])
+    stays = stays.with_columns(place=venue.stands_for[ints(stays["place"])])
     is_passage = venue.is_kind("corridor")
     return stays.filter(_moves(ints(stays["visit"]), ints(stays["place"]), venue.tree, is_passage))
 

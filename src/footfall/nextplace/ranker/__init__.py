@@ -1,0 +1,1 @@
+"""The default method: a small network that scores a short list of candidates."""

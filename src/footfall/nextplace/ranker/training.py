@@ -1,0 +1,200 @@
+"""Training the ranker's networks on cases as they looked when they happened."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from footfall import progress
+from footfall.kernels import Bools, Floats, Ints
+from footfall.learning import network
+from footfall.learning.network import Network, softmax_by_group
+from footfall.learning.splits import sample
+from footfall.nextplace.answers import in_slices
+from footfall.nextplace.method import Lesson
+from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings, surroundings
+from footfall.nextplace.ranker.columns import FEATURE_COUNT, SITUATION_BEGINS, column
+from footfall.nextplace.ranker.everyone import Everyone, count_everyone
+from footfall.nextplace.ranker.features import ELSEWHERE, Described, describe
+from footfall.nextplace.steps import Queries, Steps, before, first_steps, queries_for, rows_of
+from footfall.tables import DAY, HOUR, SECOND
+
+_PERIODS = 8
+_MEMBERS = 2
+_ALWAYS_KEPT, _SHARE_KEPT = 6, 0.25  # of the candidates: the first few, and of the others
+_SHORT = 20  # a list with no more is kept whole
+_ENOUGH = 30  # cases, to learn how long people stay or when they leave
+_MOST_FOR_THE_REST = 20_000
+_AT_ONCE = 4_000
+
+
+class Period(NamedTuple):
+    """A case sees everyone's statistics as they were when its period began, as it will in use."""
+
+    begins: int
+    everyone: Everyone
+    lists: Surroundings
+
+
+class Examples(NamedTuple):
+    features: Floats
+    is_answer: Bools
+    offset: Floats  # what is added to the network's score
+    sizes: Ints  # rows of each case
+
+
+def periods_of(lesson: Lesson, near: Ints) -> list[Period]:
+    times = sample(lesson.steps.time, 100_000)
+    starts = np.unique(np.quantile(times, np.arange(_PERIODS) / _PERIODS, method="lower"))
+    starts[0], periods = lesson.steps.time.min(), []
+    for start in starts.tolist():
+        progress.step("Counting everyone's moves", len(periods), len(starts))
+        everyone = count_everyone(before(lesson.steps, start), lesson.ground, lesson.categories)
+        periods.append(Period(start, everyone, surroundings(everyone, lesson.ground, near)))
+    return periods
+
+
+def _described(
+    lesson: Lesson,
+    periods: list[Period],
+    queries: Queries,
+    times: Ints,
+    take: Callable[[Described, Queries], Examples],
+) -> Iterator[Examples]:
+    numbers = np.searchsorted([period.begins for period in periods], times, "right") - 1
+    done = 0
+    for number, (_, everyone, lists) in enumerate(periods):
+        rows = np.flatnonzero(numbers == number)
+
+        def work(few: Queries, _: int) -> Examples:
+            return take(describe(lesson.ground, everyone, lists, lesson.steps, few), few)  # noqa: B023
+
+        for at in range(0, len(rows), _AT_ONCE):
+            progress.step("Describing moves", done + at, len(times))
+            yield from in_slices(work, rows_of(queries, rows[at : at + _AT_ONCE]))
+        done += len(rows)
+
+
+def _gathered(parts: Iterator[Examples], most_rows: int, width: int) -> Examples:
+    """The features are written once, into memory that is not claimed until then."""
+    features, count, others = np.empty((most_rows, width), np.float32), 0, []
+    for part in parts:
+        features[count : count + len(part.features)] = part.features
+        count += len(part.features)
+        others.append(part[1:])
+    return Examples(features[:count], *map(np.concatenate, zip(*others, strict=True)))
+
+
+def _answers(described: Described, steps: Steps, queries: Queries) -> Bools:
+    is_answer = described.place == np.repeat(steps.place[queries.stop], np.diff(described.edges))
+    is_answer[described.edges[1:] - 1] = ~np.logical_or.reduceat(is_answer, described.edges[:-1])
+    return np.asarray(is_answer)
+
+
+def choice_examples(lesson: Lesson, periods: list[Period], time_known: bool) -> Examples:
+    """Unlikely candidates are thinned out, and those kept count for the rest."""
+    steps, rows = lesson.steps, np.arange(len(lesson.steps.time))
+    if not time_known:
+        rows = rows[steps.follows | (first_steps(steps, rows) == rows)]
+    rows = sample(rows, lesson.options.max_cases)
+
+    def take(described: Described, queries: Queries) -> Examples:
+        features, sizes = described.features, np.diff(described.edges)
+        is_answer = _answers(described, steps, queries)
+        is_sure = (column(features, "standing") < _ALWAYS_KEPT) | (described.place == ELSEWHERE)
+        is_sure |= np.repeat(sizes <= _SHORT, sizes)
+        lots = np.random.default_rng(queries.stop[0]).random(len(features))
+        kept = is_sure | is_answer | (lots < _SHARE_KEPT)
+        offset = np.log(column(features, "prior")) - np.log(_SHARE_KEPT) * ~is_sure
+        counts = np.add.reduceat(kept, described.edges[:-1], dtype=int)
+        return Examples(features[kept], is_answer[kept], offset[kept], counts)
+
+    queries = queries_for(steps, rows, time_known)
+    parts = _described(lesson, periods, queries, steps.time[rows], take)
+    return _gathered(parts, len(rows) * (SHORTLIST + 1), FEATURE_COUNT)
+
+
+def learn_choice(examples: Examples) -> Network:
+    """Softmax over each case's list, so that the scores are probabilities."""
+
+    def slope(found: Floats, rows: Ints, begins: Ints) -> Floats:
+        return softmax_by_group(found + examples.offset[rows], begins) - examples.is_answer[rows]
+
+    return _trained(examples, slope, _MEMBERS)
+
+
+def usual_dwell(features: Floats) -> Floats:
+    """The log of seconds that the network for dwell starts from."""
+    return np.log1p(np.where(column(features, "dwell") > 0, column(features, "dwell"), 300))
+
+
+def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
+    """The median time at the next place."""
+    steps = lesson.steps
+    is_measured = steps.follows & (steps.dwell > 0)
+    is_cut_off = steps.time + steps.dwell * SECOND >= steps.time.max()
+    rows = sample(np.flatnonzero(is_measured & ~is_cut_off), _most_for_the_rest(lesson))
+    if len(rows) < _ENOUGH:
+        return None
+
+    def take(described: Described, queries: Queries) -> Examples:
+        answers = np.flatnonzero(_answers(described, steps, queries))
+        features, ones = described.features[answers], np.ones(len(answers), int)
+        excess = usual_dwell(features) - np.log1p(steps.dwell[queries.stop])
+        return Examples(features, ones > 0, excess, ones)
+
+    parts = _described(lesson, periods, queries_for(steps, rows, False), steps.time[rows], take)
+    examples = _gathered(parts, len(rows), FEATURE_COUNT)
+    return _trained(examples, lambda found, rows, _: np.sign(found + examples.offset[rows]), 1)
+
+
+def usual_leaving(features: Floats) -> Floats:
+    """The log-odds that the network for leaving starts from."""
+    chance = np.where(column(features, "here_closes") > 0, column(features, "here_closes"), 0.5)
+    return np.asarray(np.log(chance) - np.log1p(-chance))
+
+
+def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
+    """Whether a step is its visit's last. Near the log's end, that is not known."""
+    steps = lesson.steps
+    reach = DAY if lesson.ground.may_repeat else steps.dwell * SECOND + HOUR
+    rows = sample(np.flatnonzero(steps.time + reach < steps.time.max()), _most_for_the_rest(lesson))
+    if len(rows) < _ENOUGH:
+        return None
+    goes_on = np.append(steps.follows, False)
+
+    def take(described: Described, queries: Queries) -> Examples:
+        features = described.features[described.edges[1:] - 1]
+        leaves, ones = ~goes_on[queries.stop], np.ones(len(features), int)
+        return Examples(features[:, SITUATION_BEGINS:], leaves, usual_leaving(features), ones)
+
+    parts = _described(lesson, periods, on_arrival(steps, rows), steps.time[rows], take)
+    examples = _gathered(parts, len(rows), FEATURE_COUNT - SITUATION_BEGINS)
+
+    def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
+        return 1 / (1 + np.exp(-found - examples.offset[rows])) - examples.is_answer[rows]
+
+    return _trained(examples, slope, 1)
+
+
+def on_arrival(steps: Steps, rows: Ints) -> Queries:
+    """Ask what follows each of these steps, as it begins."""
+    queries = queries_for(steps, rows, False)
+    return rows_of(queries._replace(stop=rows + 1, follows=rows >= 0), slice(None))
+
+
+def _most_for_the_rest(lesson: Lesson) -> int:
+    return min(_MOST_FOR_THE_REST, lesson.options.max_cases)
+
+
+def _trained(examples: Examples, slope: network.Slope, members: int) -> Network:
+    progress.step("Training next place")
+    scale, edges = network.standardise(examples.features), np.append(0, examples.sizes.cumsum())
+    # The matrices are too small to share between cores, so each member has a core to itself.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(members) as pool:
+        trained = pool.map(
+            lambda seed: network.train_member(examples.features, edges, slope, seed), range(members)
+        )
+        return network.network_of(scale, list(trained))
