@@ -1,5 +1,6 @@
 """The cells of all of a table's files by role, and which file and row each came from."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -18,6 +19,8 @@ from footfall.wording import counted, quoted
 
 _TOTALS = r"(?i)^\s*(grand |sub)?(totals?|sum):?\s*$"
 _SPILL = "cells past the header"
+# Names that other tables give a meaning to, and those that Polars takes for a pattern.
+_RESERVED = re.compile(r"end|dwell|x|y|z|lat|lon|time_is_wall|\*|\^.*\$")
 
 
 @dataclass
@@ -108,10 +111,15 @@ def _by_role(sheet: Sheet, columns: dict[str, Column], schema: Schema) -> pl.Dat
         taken = {index for column in columns.values() for index in column.indices}
         for index, header in enumerate(sheet.headers):
             if index not in taken and header.strip():
-                named.setdefault(header.strip(), cells[index])
+                named.setdefault(_own_name(header.strip()), cells[index])
     if sheet.separator is not None and cells[-1].count():
         named[_SPILL] = cells[-1]
     return pl.DataFrame(named)
+
+
+def _own_name(header: str) -> str:
+    """For a column that plays no role, a name under which it is left as it is."""
+    return header + "_" if _RESERVED.fullmatch(header) else header
 
 
 def _no_part_of_the_table(sheet: Sheet) -> dict[str, np.ndarray]:

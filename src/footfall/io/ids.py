@@ -21,7 +21,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Whole floats lose their point: pandas turns a column of ids with a gap into floats."""
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         return pl.Series(cells.name, [None if c is None else str(c) for c in cells], pl.String)
     return cells.cast(pl.String)
 
