@@ -1,5 +1,7 @@
 """The part of an analysis that interactions allow: live ranking."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from footfall import progress
@@ -20,17 +22,15 @@ from footfall.visits.activity import STAFF, Activity
 def analyse_ranking(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
     if "interactions" not in inputs.tables:
         return Part()
+    part, trial = Part(), None
     try:
         logs = _counted_logs(inputs, activity)
         recipe, cases = prepare(logs, options.context, activity.rules.visit_gap)
-        part = Part(models={"rank": Ranking(LiveRanker(recipe, train(cases)))})
+        with suppress(TooLittleError):  # to test, but perhaps not to learn from
+            part.tables["ranking_accuracy"], trial = evaluation(cases, tolerance=ROUGH)
+        part.models["rank"] = Ranking(LiveRanker(recipe, train(cases, ROUGH, trial)))
     except InputError as problem:
         progress.note(f"Live ranking was not trained. {problem}")
-        return Part()
-    try:
-        part.tables["ranking_accuracy"] = evaluation(cases, tolerance=ROUGH)
-    except TooLittleError:
-        progress.note("Live ranking was not tested: too few interactions precede the last fifth.")
     return part
 
 

@@ -15,7 +15,9 @@ from footfall.ranking.context import choose_columns
 from footfall.ranking.features import Recipe
 from footfall.ranking.logs import Logs
 from footfall.ranking.replay import at_each_click
-from footfall.wording import counted
+from footfall.tables import MIN_VISITORS
+from footfall.visits.rules import USUAL_GAP
+from footfall.wording import counted, percent
 
 MAX_ITEMS = 300
 MAX_CASES = 300_000
@@ -53,6 +55,9 @@ class Cases:
         position = {item: index for index, item in enumerate(items)}
         return np.array([*(position.get(item, -1) for item in self.items), -1])
 
+    def clicks_on(self, items: list[str]) -> Ints:
+        return np.bincount(self.positions(items)[self.item] + 1, minlength=len(items) + 1)[1:]
+
 
 def find_cases(logs: Logs, recipe: Recipe) -> Cases:
     features: dict[str, int] = defaultdict(count().__next__)
@@ -86,8 +91,29 @@ def within_limits(logs: Logs) -> Logs:
     return replace(logs, clicks=latest)
 
 
-def prepare(logs: Logs, context: list[str] | None, visit_gap: float) -> tuple[Recipe, Cases]:
+def prepare(logs: Logs, context: list[str] | None, visit_gap: float | None) -> tuple[Recipe, Cases]:
     logs = within_limits(logs)
-    columns = choose_columns(logs.clicks, context)
-    recipe = Recipe(columns, visit_gap, logs.clock.zone, not logs.clock.elapsed)
+    _tell_weaknesses(logs.clicks)
+    columns = choose_columns(logs, context)
+    gap = USUAL_GAP if visit_gap is None else visit_gap
+    recipe = Recipe(columns, gap, logs.clock.zone, not logs.clock.elapsed)
     return recipe, find_cases(logs, recipe)
+
+
+def _tell_weaknesses(clicks: pl.DataFrame) -> None:
+    counts = clicks["item"].unique_counts()
+    if len(counts) > MAX_ITEMS:
+        share = percent(int(counts.top_k(MAX_ITEMS).sum()) / clicks.height)
+        progress.note(
+            f"Only the {MAX_ITEMS} most clicked items are ranked, which have {share} of the "
+            "interactions. For a whole catalogue, use footfall recommend."
+        )
+    if 0 < clicks["person"].n_unique() < MIN_VISITORS:
+        progress.note(
+            f"With fewer than {MIN_VISITORS} visitors, everyone gets the most clicked items first."
+        )
+    elif 2 * clicks.select("person", "time", "order").n_unique() < clicks.height:
+        progress.note(
+            "Most interactions share their time with another of the same visitor, so their "
+            "sequence is unknown. If a column gives it, name it with --column order=HEADER."
+        )

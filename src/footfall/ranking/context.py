@@ -11,6 +11,7 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.io.ids import as_text, clean_text
 from footfall.ranking.features import Column
+from footfall.ranking.logs import Logs
 from footfall.wording import listed, quoted
 
 MAX_CONTEXT = 40  # columns
@@ -23,14 +24,9 @@ _BANDS = 8
 _SURELY_CONTEXT = r"(?i)(device|platform|os|browser|country|language|locale|screen|channel)"
 
 
-def context_text(values: pl.Series) -> pl.Series:
-    return clean_text(as_text(values))
-
-
-def choose_columns(clicks: pl.DataFrame, named: Sequence[str] | None) -> tuple[Column, ...]:
+def choose_columns(logs: Logs, named: Sequence[str] | None) -> tuple[Column, ...]:
     """Those named, or else all the other columns but those that give the answer away."""
-    present = clicks["context"].struct.fields if "context" in clicks.columns else []
-    names = present if named is None else _found(named, present)
+    names = logs.columns if named is None else _found(named, logs.columns)
     if len(names) > MAX_CONTEXT:
         raise InputError(
             f"Ranking takes at most {MAX_CONTEXT} context columns, and there are {len(names):,}. "
@@ -38,10 +34,9 @@ def choose_columns(clicks: pl.DataFrame, named: Sequence[str] | None) -> tuple[C
         )
     if not names:
         return ()
-    sample = clicks.sort("person", "time", "order", "item").gather_every(
-        1 + clicks.height // _SAMPLE
-    )
-    values = {name: context_text(sample["context"].struct.field(name)) for name in names}
+    sample = logs.clicks.sort("person", "time", "order", "item")
+    sample = sample.gather_every(1 + sample.height // _SAMPLE)
+    values = {name: clean_text(as_text(sample["context"].struct[name])) for name in names}
     telling = _giving_away(values, sample["item"].to_physical(), sample["person"])
     if telling and named is None:
         names = [name for name in names if name not in telling]
@@ -85,12 +80,12 @@ def _giving_away(values: dict[str, pl.Series], item: pl.Series, person: pl.Serie
         for name, column in values.items()
         if not re.fullmatch(_SURELY_CONTEXT, name) and not _is_personal(column, person)
     }
-    codes = [name for name, column in suspects.items() if _settles(column, item)]
+    codes = [name for name, column in suspects.items() if _settles(column, item, person)]
     causes = [item, *(suspects[name] for name in codes[:3])]
     return [
         name
         for name, column in suspects.items()
-        if name in codes or any(_settles(cause, column) for cause in causes)
+        if name in codes or any(_settles(cause, column, person) for cause in causes)
     ]
 
 
@@ -100,11 +95,12 @@ def _is_personal(column: pl.Series, person: pl.Series) -> bool:
     return follows.sum() >= _FEWEST_WRONG and not (column != column.shift()).filter(follows).any()
 
 
-def _settles(cause: pl.Series, effect: pl.Series) -> bool:
+def _settles(cause: pl.Series, effect: pl.Series, person: pl.Series) -> bool:
     """Goodman and Kruskal's lambda, over values of the cause that come more than once."""
-    pairs = pl.DataFrame({"cause": cause, "effect": effect}).drop_nulls()
+    # One visitor's repeats count once, or a session's id would seem to settle everything.
+    pairs = pl.DataFrame({"cause": cause, "effect": effect, "person": person}).drop_nulls().unique()
     repeated = pairs.filter(pl.col("cause").is_duplicated())
-    if 2 * repeated.height <= pairs.height:
+    if repeated.is_empty():
         return False
     # A value's first row is guessed right by definition, and so is no evidence.
     commonest = repeated.group_by("cause", "effect").len().group_by("cause").agg(pl.max("len"))

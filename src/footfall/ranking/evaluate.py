@@ -13,6 +13,7 @@ from footfall.options import moment
 from footfall.ranking.cases import Cases, prepare
 from footfall.ranking.logs import read_training_logs
 from footfall.ranking.training import EXACT, TooLittleError, logits_of, train
+from footfall.ranking.weights import Weights
 from footfall.visits.calendar import parse_moment
 
 _SCHEMA = dict.fromkeys(("method", "clicks", "item"), pl.String) | {
@@ -31,13 +32,16 @@ def evaluate_ranking(source: Source, *, test_from: Any = None, **keywords: Any) 
     if test_from is not None:
         test_from = parse_moment("test_from", moment(test_from), options, logs.clock)
     _, cases = prepare(logs, options.context, options.visit_gap)
-    return evaluation(cases, test_from)
+    return evaluation(cases, test_from)[0]
 
 
 def evaluation(
     cases: Cases, test_from: int | None = None, tolerance: float = EXACT
-) -> pl.DataFrame:
-    is_test = cases.time >= (last_fifth_begins(cases.time) if test_from is None else test_from)
+) -> tuple[pl.DataFrame, Weights]:
+    """The table, and the model that it tested."""
+    if test_from is None:
+        test_from = last_fifth_begins(cases.time) if len(cases) else 0
+    is_test = cases.time >= test_from
     if is_test.all() or not is_test.any():
         raise TooLittleError(
             f"No interactions lie {'before' if is_test.all() else 'in'} the test period. "
@@ -46,7 +50,7 @@ def evaluation(
     earlier, test = cases.where(~is_test), cases.where(is_test)
     weights = train(earlier, tolerance)
     position = cases.positions(weights.items)
-    clicks = np.bincount(position[earlier.item] + 1)[1:]
+    clicks = earlier.clicks_on(weights.items)
     static = np.broadcast_to(clicks / clicks.sum(), (len(test), len(clicks)))
     methods = {
         "ranker": weights.calibrated(logits_of(test, weights)),
@@ -58,7 +62,7 @@ def evaluation(
         for method, chances in methods.items()
     ]
     rows = [row for same_clicks in zip(*scored, strict=True) for row in same_clicks]
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    return pl.DataFrame(rows, _SCHEMA, orient="row"), weights
 
 
 def _repeat_rate(cases: Cases) -> float:

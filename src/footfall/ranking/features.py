@@ -4,17 +4,20 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import msgspec
 
+from footfall.options import amount
 from footfall.ranking.visitor import Features, Visitor
-from footfall.tables import HOUR, SECOND
+from footfall.tables import MINUTE, SECOND
 
 _LONGEST_VALUE = 100
-_WEEKDAYS = [f"weekday={day}" for day in ("Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed")]
-_HOURS = [f"hours={hour:02}-{hour + 3:02}" for hour in range(0, 24, 3)]
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_QUARTER = 15 * MINUTE
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -33,7 +36,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
         """
         if value is None:
             return None
-        text = str(value).strip()[:_LONGEST_VALUE].lower().removesuffix(".0")
+        text = normalize("NFKC", str(value).strip()[:_LONGEST_VALUE]).lower().removesuffix(".0")
         if not self.edges:
             return f"context {self.name}={text}" if text and text != "nan" else None
         try:
@@ -53,6 +56,11 @@ class Recipe(msgspec.Struct, frozen=True):
     timezone: str | None  # None: times are wall-clock times already
     is_dated: bool
 
+    def __post_init__(self) -> None:
+        """A damaged model fails here, not in a request."""
+        amount(self.visit_gap)
+        _clock_features(0, self.timezone)
+
     def visitor(self) -> Visitor:
         return Visitor(round(self.visit_gap * SECOND))
 
@@ -62,11 +70,14 @@ class Recipe(msgspec.Struct, frozen=True):
     def features(self, visitor: Visitor, time: int, context: list[str | None]) -> Features:
         features = visitor.features(time, context)
         if self.is_dated:
-            days, hour = divmod((time + self._offset(time)) // HOUR, 24)
-            features[_WEEKDAYS[days % 7]] = features[_HOURS[hour // 3]] = 1.0
+            weekday, hours = _clock_features(time // _QUARTER, self.timezone)
+            features[weekday] = features[hours] = 1.0
         return features
 
-    def _offset(self, time: int) -> int:
-        zone = UTC if self.timezone is None else ZoneInfo(self.timezone)
-        offset = datetime.fromtimestamp(time // SECOND, zone).utcoffset()
-        return int(offset.total_seconds()) * SECOND if offset else 0
+
+@lru_cache(maxsize=1 << 14)
+def _clock_features(quarter: int, zone: str | None) -> tuple[str, str]:
+    """Every zone's offset is a whole number of quarter hours, so one answer serves for each."""
+    local = datetime.fromtimestamp(quarter * _QUARTER // SECOND, ZoneInfo(zone) if zone else UTC)
+    first = local.hour - local.hour % 3
+    return f"weekday={_WEEKDAYS[local.weekday()]}", f"hours={first:02}-{first + 3:02}"

@@ -55,6 +55,14 @@ class Logs:
         searches = beside("searches", query=pl.String)
         return cls(clicks, searches, beside("presence", place=pl.String, end=pl.Int64), clock)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of the interactions that could be context."""
+        return self.clicks["context"].struct.fields if "context" in self.clicks.columns else []
+
+    def context(self, column: str) -> pl.Series:
+        return self.clicks["context"].struct.field(column)
+
     def where(self, kept: pl.Expr) -> "Logs":
         clicks, searches = self.clicks.filter(kept), self.searches.filter(kept)
         return Logs(clicks, searches, self.presence.filter(kept), self.clock)
@@ -84,7 +92,8 @@ def read_logs(source: Source, given: Mapping[str, Source | None], options: ReadO
     sources = _sources(source) | {name: each for name, each in given.items() if each is not None}
     reader = Reader(options)
     tables = [reader.read(each, SCHEMAS[name]) for name, each in sources.items()]
-    reader.finder.refuse_unmet_choices()
+    if not read_settings(source).get("column"):  # those may be for tables that are not read here
+        reader.finder.refuse_unmet_choices()
     clock = Site(tables).clock(options.timezone, tables, needs_zone=False)
     for table in tables:
         reader.settle(table, clock)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import msgspec
 import polars as pl
 
+from footfall import progress
 from footfall.errors import InputError
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
@@ -22,6 +23,7 @@ from footfall.ranking.weights import Weights
 from footfall.store.folders import MODEL
 from footfall.store.models import open_model
 from footfall.visits.calendar import parse_moment
+from footfall.wording import listed, quoted
 
 
 class Ranking:
@@ -83,6 +85,8 @@ class Ranking:
         options = ReadOptions.of(keywords, read_settings(source))
         options = replace(options, timezone=options.timezone or recipe.timezone)
         logs = read_logs(source, tables, options)
+        if missing := [quoted(c) for c in columns if c not in (*logs.columns, *context)]:
+            progress.note(f"Ranking without {listed(missing)}, which the interactions lack.")
         if at is not None:
             at = parse_moment("at", moment(at), options, logs.clock)
             logs = logs.where(pl.col("time") < at)
@@ -101,6 +105,4 @@ class Ranking:
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
         with open_model(Path(folder), "ranking", "rank") as (path, index):
-            live = LiveRanker(msgspec.convert(index["features"], Recipe), Weights.read(path))
-            live.rank(None, {}, 0)  # a zone that does not exist fails here, not in a request
-        return cls(live)
+            return cls(LiveRanker(msgspec.convert(index["features"], Recipe), Weights.read(path)))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from footfall.options import ContextOptions, option, seconds
 
-USUAL_GAP = 1800.0
-
 
 @dataclass(frozen=True, kw_only=True)
 class RankingOptions(ContextOptions):
     """What a ranking model learns from."""
 
-    visit_gap: float = option(seconds, "TIME", "The silence that ends a visit.", USUAL_GAP)
+    visit_gap: float | None = option(
+        seconds, "TIME", "The silence that ends a visit. Default: 30m."
+    )

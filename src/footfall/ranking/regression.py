@@ -4,13 +4,14 @@ The objective is scikit-learn's. Fitting a block of items in one pass over the r
 hundreds of them affordable.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from footfall.kernels import Floats, Ints, kernel
+from footfall.kernels import Floats, Ints
 from footfall.ranking.weights import sigmoid
 
 _BLOCK = 64
@@ -40,7 +41,7 @@ class _Problem:
     def __init__(self, design: sparse.csr_array, is_item: np.ndarray, penalty: float) -> None:
         self.design, self.is_item = design, is_item
         self.single = design.astype(np.float32)
-        self.squared = self.single.power(2).T
+        self.transposed, self.squared = self.single.T, self.single.power(2).T
         cases, clicks = len(is_item), is_item.sum(axis=0)
         self.balance = cases / 2 / np.where(is_item, clicks, cases - clicks)
         self.penalty = np.full((design.shape[1], 1), penalty, np.float32)
@@ -73,48 +74,40 @@ class _Problem:
 
     def _newton_step(self, gradient: Floats, curvature: Floats) -> Floats:
         """By conjugate gradients. Single precision will do: the next gradient mends its errors."""
-        diagonal = self.squared @ curvature + self.penalty + 1e-9
+        precondition = self._preconditioner(curvature)
         residual = -gradient.astype(np.float32)
-        step, direction = np.zeros_like(residual), residual / diagonal
+        step, direction = np.zeros_like(residual), precondition(residual)
         size = _dots(residual, direction)
         enough = 0.01 * size
         for _ in range(_MOST_CONJUGATE_STEPS):
-            bent = self.penalty * direction
-            rows = self.single
-            _add_curvature(rows.indptr, rows.indices, rows.data, curvature, direction, bent)
+            along = self.single @ direction
+            along *= curvature
+            bent = self.transposed @ along + self.penalty * direction
             length = size / (_dots(direction, bent) + _TINY)
             step += length * direction
             residual -= length * bent
-            scaled = residual / diagonal
+            scaled = precondition(residual)
             earlier, size = size, _dots(residual, scaled)
             if (size <= enough).all():
                 break
             direction = scaled + size / (earlier + _TINY) * direction
         return step.astype(float)
 
+    def _preconditioner(self, curvature: Floats) -> Callable[[Floats], Floats]:
+        """The diagonal of the problem with its features centred, which frees the intercept."""
+        sums = self.transposed @ curvature
+        means = sums / (sums[-1] + _TINY)
+        means[-1] = 0
+        diagonal = np.maximum(self.squared @ curvature - sums * means, 1e-9) + self.penalty
+
+        def precondition(residual: Floats) -> Floats:
+            scaled: Floats = (residual - means * residual[-1]) / diagonal
+            scaled[-1] -= _dots(means, scaled)
+            return scaled
+
+        return precondition
+
 
 def _dots(first: Floats, second: Floats) -> Floats:
     products: Floats = np.einsum("ij,ij->j", first, second)
     return products
-
-
-@kernel
-def _add_curvature(
-    edges: Ints, columns: Ints, values: Floats, curvature: Floats, direction: Floats, out: Floats
-) -> None:
-    """out += X.T @ (curvature * (X @ direction)), with no array the size of the rows."""
-    width = direction.shape[1]
-    along = np.empty(width, np.float32)
-    for row in range(len(edges) - 1):
-        for item in range(width):
-            along[item] = 0
-        for at in range(edges[row], edges[row + 1]):
-            column, value = columns[at], values[at]
-            for item in range(width):
-                along[item] += value * direction[column, item]
-        for item in range(width):
-            along[item] *= curvature[row, item]
-        for at in range(edges[row], edges[row + 1]):
-            column, value = columns[at], values[at]
-            for item in range(width):
-                out[column, item] += value * along[item]

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from footfall import progress
-from footfall.ranking.context import context_text
+from footfall.io.ids import as_text
 from footfall.ranking.features import Recipe
 from footfall.ranking.logs import Logs
 from footfall.ranking.visitor import Features, Visitor
@@ -69,7 +69,7 @@ def _rows(logs: Logs, presence: pl.DataFrame, recipe: Recipe) -> Iterator[_Row]:
         words = pl.col(text).cast(pl.String)
         return rows.select("person", "time", kind=pl.lit(kind, pl.Int8), text=words, **others)
 
-    context = {f"context {n}": each for n, each in enumerate(_context(logs.clicks, recipe))}
+    context = {f"context {n}": each for n, each in enumerate(_context(logs, recipe))}
     parts = [
         of_kind(presence, _PRESENCE, "place", end="end"),
         of_kind(logs.searches, _SEARCH, "query"),
@@ -83,14 +83,13 @@ def _rows(logs: Logs, presence: pl.DataFrame, recipe: Recipe) -> Iterator[_Row]:
         yield from rows.slice(done, _BATCH).rows()
 
 
-def _context(clicks: pl.DataFrame, recipe: Recipe) -> Iterator[pl.Series]:
+def _context(logs: Logs, recipe: Recipe) -> Iterator[pl.Series]:
     """Each column as the names of its features."""
-    present = clicks["context"].struct.fields if "context" in clicks.columns else []
     for column in recipe.columns:
-        if column.name not in present:
-            yield pl.repeat(None, clicks.height, dtype=pl.String, eager=True)
+        if column.name not in logs.columns:
+            yield pl.repeat(None, logs.clicks.height, dtype=pl.String, eager=True)
             continue
-        values = context_text(clicks["context"].struct.field(column.name))
+        values = as_text(logs.context(column.name))
         distinct = values.drop_nulls().unique()
         names = pl.Series([column.feature(value) for value in distinct], dtype=pl.String)
         yield values.replace_strict(distinct, names, default=None, return_dtype=pl.String)

@@ -15,16 +15,19 @@ from footfall.ranking.weights import DECIMALS, Weights
 from footfall.tables import MIN_VISITORS
 
 MAX_FEATURES = 2_000
-EXACT, ROUGH = 1e-7, 0.5  # how far a logit may still be moving when the fit stops
-PENALTY_AN_ITEM = 2.0
+EXACT, ROUGH = 2e-6, 0.5  # how far a logit may still be moving when the fit stops
+_HIGHEST_PENALTY = 20
 
 
 class TooLittleError(InputError):
     """The interactions are too few or too alike to learn from."""
 
 
-def train(cases: Cases, tolerance: float = EXACT) -> Weights:
-    """Calibrate on the last fifth what the rest taught, and then learn from all of it."""
+def train(cases: Cases, tolerance: float = EXACT, trial: Weights | None = None) -> Weights:
+    """Calibrate on the last fifth what the rest taught, and then learn from all of it.
+
+    `trial` is a model of the first four fifths, if there is one already.
+    """
     if not _has_a_choice(cases):
         raise TooLittleError(
             "There is nothing to rank: that needs interactions with two items or more. "
@@ -32,14 +35,14 @@ def train(cases: Cases, tolerance: float = EXACT) -> Weights:
         )
     progress.step("Learning to rank")
     is_early = cases.time < last_fifth_begins(cases.time)
-    trial, slope, prior_factor = None, 1.0, 1.0
+    slope = prior_factor = 1.0
     if _has_a_choice(early := cases.where(is_early)):
-        trial, late = _fit(early, ROUGH), cases.where(~is_early)
+        trial, late = trial or _fit(early, ROUGH), cases.where(~is_early)
         item = late.positions(trial.items)[late.item]
-        logits = logits_of(late, trial)[item >= 0]
-        slope, prior_factor = calibrate(logits, item[item >= 0], trial.offset)
+        logits, prior = logits_of(late, trial)[item >= 0], _log_odds(early, trial.items)
+        slope, prior_factor = calibrate(logits, item[item >= 0], prior)
     weights = _fit(cases, tolerance, trial)
-    offset = (prior_factor * weights.offset).round(DECIMALS)
+    offset = (prior_factor * _log_odds(cases, weights.items)).round(DECIMALS)
     return replace(weights, slope=round(slope, DECIMALS), offset=offset)
 
 
@@ -49,8 +52,8 @@ def logits_of(cases: Cases, weights: Weights) -> Floats:
 
 
 def penalty(items: int) -> float:
-    """1 / C. Balancing multiplies an item's clicks by about items / 2, so this grows alike."""
-    return PENALTY_AN_ITEM * items
+    """1 / C. Balancing multiplies an item's clicks by about items / 2, which needs more of it."""
+    return min(items, _HIGHEST_PENALTY)
 
 
 def _has_a_choice(cases: Cases) -> bool:
@@ -59,8 +62,7 @@ def _has_a_choice(cases: Cases) -> bool:
 
 def _fit(cases: Cases, tolerance: float, earlier: Weights | None = None) -> Weights:
     clicks = np.bincount(cases.item, minlength=len(cases.items))
-    ranked = _commonest(cases.items, clicks, 1, MAX_ITEMS)
-    items, features = [cases.items[index] for index in ranked], _shared_features(cases)
+    items, features = _commonest(cases.items, clicks, 1, MAX_ITEMS), _shared_features(cases)
     start: Floats = np.zeros((len(features) + 1, len(items)))
     if earlier is not None:
         padded = np.pad(earlier.matrix, ((1, 0), (1, 0)))
@@ -69,8 +71,14 @@ def _fit(cases: Cases, tolerance: float, earlier: Weights | None = None) -> Weig
         start = padded[np.ix_(rows, [columns.get(item, 0) for item in items])]
     design, item = cases.design(features), cases.positions(items)[cases.item]
     matrix = fit_regressions(design, item, start, penalty(len(items)), tolerance)
-    log_odds = np.log(clicks[ranked] / (len(cases) - clicks[ranked]))
-    return Weights(items, features, matrix.round(DECIMALS), 1.0, log_odds)
+    return Weights(items, features, matrix.round(DECIMALS), 1.0, np.zeros(len(items)))
+
+
+def _log_odds(cases: Cases, items: list[str]) -> Floats:
+    """What balancing takes out of each item's logit."""
+    clicks = cases.clicks_on(items)
+    log_odds: Floats = np.log(clicks / (len(cases) - clicks))
+    return log_odds
 
 
 def _shared_features(cases: Cases) -> list[str]:
@@ -80,10 +88,9 @@ def _shared_features(cases: Cases) -> list[str]:
     feature = np.repeat(np.arange(len(sizes)), sizes)
     is_new = (np.diff(person, prepend=-1) != 0) | (np.diff(feature, prepend=-1) != 0)
     visitors = np.bincount(feature[is_new], minlength=len(sizes))
-    kept = _commonest(cases.features, visitors, MIN_VISITORS, MAX_FEATURES)
-    return sorted(cases.features[index] for index in kept)
+    return sorted(_commonest(cases.features, visitors, MIN_VISITORS, MAX_FEATURES))
 
 
-def _commonest(names: list[str], counts: Ints, least: int, most: int) -> list[int]:
-    enough: list[int] = np.flatnonzero(counts >= least).tolist()
-    return sorted(enough, key=lambda index: (-counts[index], names[index]))[:most]
+def _commonest(names: list[str], counts: Ints, least: int, most: int) -> list[str]:
+    enough = sorted((-counts[index], names[index]) for index in np.flatnonzero(counts >= least))
+    return [name for _, name in enough[:most]]

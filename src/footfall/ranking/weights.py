@@ -1,5 +1,6 @@
 """A trained model's numbers, and the readable file that holds them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,9 +44,10 @@ class Weights:
     def write(self, folder: Path) -> None:
         """JSON with a line for each feature, so that it can be searched and compared."""
         *rows, intercept = self.matrix.tolist()
-        weights = dict(zip(self.features, rows, strict=True))
-        saved = _Saved(self.items, self.slope, self.offset.tolist(), intercept, weights)
-        (folder / FILE).write_bytes(msgspec.json.encode(saved).replace(b'],"', b'],\n"') + b"\n")
+        weights = msgspec.Raw(_by_line(zip(self.features, rows, strict=True)))
+        saved = (self.items, self.slope, self.offset.tolist(), intercept, weights)
+        text = _by_line(zip(_Saved.__struct_fields__, saved, strict=True))
+        (folder / FILE).write_bytes(text + b"\n")
 
     @classmethod
     def read(cls, folder: Path) -> "Weights":
@@ -57,6 +59,11 @@ class Weights:
         if max(np.abs(table).max(), abs(slope)) > _LARGEST:
             raise ValueError("a weight is out of range")
         return cls(saved.items, list(saved.weights), table[:-1], slope, table[-1])
+
+
+def _by_line(members: Iterable[tuple[str, object]]) -> bytes:
+    lines = (b": ".join(map(msgspec.json.encode, member)) for member in members)
+    return b"{\n" + b",\n".join(lines) + b"\n}"
 
 
 def sigmoid(logits: Floats) -> Floats:
