@@ -1,0 +1,11 @@
+"""DSPR: preference and demand, weighed by a recurrent network with attention."""
+
+from importlib.util import find_spec
+
+from footfall.errors import InputError
+
+if not all(find_spec(library) for library in ("implicit", "jax", "optax")):
+    raise InputError(
+        "dspr needs the extra neural. In your clone of footfall, with its environment active, "
+        "run: python -m pip install --editable '.[neural]'"
+    )
