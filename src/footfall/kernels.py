@@ -40,6 +40,8 @@ def in_threads(
     slices = 1 if count < _WORTH_THREADS else 4 * threads
     if longest is not None:
         slices = max(slices, -(-count // longest))
+    if slices == 1:
+        return [work(0, count)]
     edges = np.linspace(0, count, slices + 1).astype(int).tolist()
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, edges[:-1], edges[1:]))

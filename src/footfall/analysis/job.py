@@ -35,6 +35,7 @@ from footfall.tables import LOGS, SCHEMAS
 from footfall.visits.activity import Activity
 from footfall.visits.find import build_activity
 
+DEMO_VISITORS = 6000
 _PARTS = (analyse_searches, analyse_recommendations, analyse_ranking, keep_history)
 
 
@@ -84,7 +85,7 @@ def demo(out: str | os.PathLike[str] = "footfall-demo") -> Analysis:
     """Simulate six weeks of a mall, and analyse them."""
     ANALYSIS.check_destination(Path(out))
     with tempfile.TemporaryDirectory(prefix="footfall-") as mall:
-        simulate(mall, visitors=6000, format="parquet")
+        simulate(mall, visitors=DEMO_VISITORS, format="parquet")
         return analyze(mall, out=out)
 
 

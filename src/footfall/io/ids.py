@@ -13,7 +13,7 @@ _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _HEAD = 4096
 _WORTH_A_KERNEL = 1_000_000  # rows; loading the first kernel takes a third of a second
-_NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
+NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
 _UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
 
 
@@ -119,7 +119,7 @@ class VisitorNames:
     def __call__(self, ids: pl.Series) -> pl.Series:
         ids = clean_text(ids)
         keys = canonical(ids)
-        keys = keys.set(keys.str.to_lowercase().is_in(_NO_VISITOR), None)
+        keys = keys.set(keys.str.to_lowercase().is_in(NO_VISITOR), None)
         if self.randomised_share is None:
             self.randomised_share = _randomised_share(ids, keys)
         if self._hasher is not None:

@@ -13,10 +13,10 @@ from footfall.options import ReadOptions
 from footfall.tables import DAY, SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LATEST = 230 * 365 * DAY  # the year 2199; numbers past it are codes or compact dates
+LATEST = 230 * 365 * DAY  # the year 2199; numbers past it are codes or compact dates
 _BY_SIZE = {"s": 1e11, "ms": 1e14, "us": 1e17}
-_FIRST_EPOCH = 10**8 * SECOND  # 1973: smaller numbers count from the start of a recording
-_UNITS = {"s": SECOND, "ms": 1e3, "us": 1, "ns": 1e-3, "days": DAY}
+FIRST_EPOCH = 10**8 * SECOND  # 1973: smaller numbers count from the start of a recording
+UNITS = {"s": SECOND, "ms": 1e3, "us": 1, "ns": 1e-3, "days": DAY}
 _SERIAL_EPOCH = 25569  # 1970-01-01 in a spreadsheet's days
 SERIAL_YEARS = (32874, 58440)  # 1990 to 2060
 _MOST_FAILED_DATES = 1_000
@@ -67,8 +67,8 @@ def parse_times(cells: pl.Series, options: ReadOptions) -> Times:
 
 
 def _within_reason(micros: pl.Series, bounds: tuple[float, float]) -> pl.Series:
-    if max(map(abs, bounds)) > _LATEST:
-        return micros.set(~micros.is_between(-_LATEST, _LATEST), None)
+    if max(map(abs, bounds)) > LATEST:
+        return micros.set(~micros.is_between(-LATEST, LATEST), None)
     return micros
 
 
@@ -136,29 +136,29 @@ def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
             "looks like a spreadsheet's serial date. "
             "Add --time-unit days if it is, or --time-unit s if these are seconds",
         )
-    value, lowest, highest = pl.first(), _unit_by_size(low), _unit_by_size(high)
+    value, lowest, highest = pl.first(), unit_by_size(low), unit_by_size(high)
     if unit == "days":
         micros = ((value - _SERIAL_EPOCH) * 86400).round() * SECOND
     elif unit is not None or lowest == highest:
-        scale = _UNITS[unit or highest]
+        scale = UNITS[unit or highest]
         is_exact = numbers.dtype == pl.Int64 and scale >= 1 and max(-low, high) * scale < 2**63
         micros = value * int(scale) if is_exact else value * float(scale)
     else:
-        micros = value * _UNITS["ns"]
+        micros = value * UNITS["ns"]
         for name, below in reversed(_BY_SIZE.items()):
             micros = (
-                pl.when(value.abs() < below).then(value * float(_UNITS[name])).otherwise(micros)
+                pl.when(value.abs() < below).then(value * float(UNITS[name])).otherwise(micros)
             )
     whole = numbers.to_frame().select(micros.round().cast(pl.Int64, strict=False)).to_series()
     ends = pl.DataFrame({"ends": [low, high]}, {"ends": pl.Float64}).select(micros).to_series()
     earliest, latest = ends if unit or lowest == highest else extremes(whole)
-    elapsed = latest < _FIRST_EPOCH
-    if earliest < _FIRST_EPOCH <= latest:
-        elapsed = 2 * (whole < _FIRST_EPOCH).sum() > whole.count()
+    elapsed = latest < FIRST_EPOCH
+    if earliest < FIRST_EPOCH <= latest:
+        elapsed = 2 * (whole < FIRST_EPOCH).sum() > whole.count()
     return _all(_within_reason(whole, (earliest, latest)), unit == "days", elapsed)
 
 
-def _unit_by_size(number: float) -> str:
+def unit_by_size(number: float) -> str:
     return next((name for name, below in _BY_SIZE.items() if abs(number) < below), "ns")
 
 

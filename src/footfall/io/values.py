@@ -55,7 +55,7 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
             elif role in _IDS:
                 columns[role] = ids.encode(raw, ids.clean_text)
             elif role == "floor":
-                columns[role] = ids.encode(raw, _floors)
+                columns[role] = ids.encode(raw, floor_names)
             else:
                 columns[role] = ids.clean_text(ids.as_text(raw))
         except AmbiguousError as ambiguous:
@@ -95,7 +95,7 @@ def _visitors(cells: Cells, raw: pl.Series, visitor_names: ids.VisitorNames) -> 
     return ids.encode(raw, name)
 
 
-def _floors(text: pl.Series) -> pl.Series:
+def floor_names(text: pl.Series) -> pl.Series:
     """1.0, 01 and 1 are one floor, and so are B1 and b1."""
     return ids.clean_text(text).str.to_uppercase().str.replace(r"^(-?)\+?0*(\d+)([.,]0+)?$", "$1$2")
 

@@ -39,7 +39,12 @@ class Searches:
         # With the categories that were corrected, or guessed from names.
         self.venue = replace(venue, places=venue.places.with_columns(category=category))
 
-    def targets(self, queries: pl.Series, categories: Sequence[str]) -> pl.DataFrame:
+    def hints(self, made: pl.DataFrame, categories: Sequence[str]) -> pl.DataFrame:
+        """From visitor, time and query."""
+        targets = self._targets(made["query"].unique().sort(), categories)
+        return made.join(targets, on="query").drop("query").with_columns(searched=True)
+
+    def _targets(self, queries: pl.Series, categories: Sequence[str]) -> pl.DataFrame:
         """query, place, category, weight: a few rows for each of these distinct queries."""
         answers, similar = self._matcher.match(queries), self._matcher.similarities(queries)
         names = pl.Series(self._matcher.categories, dtype=pl.String)
@@ -59,13 +64,7 @@ class Searches:
         return pl.concat([shops, kinds], how="diagonal_relaxed").fill_null(-1)
 
 
-def search_hints(
-    rows: pl.DataFrame,
-    links: pl.DataFrame | None,
-    ids: pl.Series,
-    searches: Searches,
-    categories: Sequence[str],
-) -> pl.DataFrame:
+def by_device(rows: pl.DataFrame, links: pl.DataFrame | None, ids: pl.Series) -> pl.DataFrame:
     """A login's search is one by each device that is linked to it."""
     made = rows.select("time", "query", visitor=codes_among(rows["visitor"], ids))
     if links is not None:
@@ -74,9 +73,7 @@ def search_hints(
         )
         linked = rows.with_columns(login=pl.col("visitor").cast(pl.String)).join(devices, "login")
         made = pl.concat([made, linked.select("time", "query", visitor="device")])
-    made = made.drop_nulls().unique()
-    targets = searches.targets(made["query"].unique().sort(), categories)
-    return made.join(targets, on="query").drop("query").with_columns(searched=True)
+    return made.drop_nulls().unique()
 
 
 def companion_hints(parties: pl.DataFrame, ids: pl.Series, steps: Steps) -> pl.DataFrame:

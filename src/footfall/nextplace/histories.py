@@ -30,7 +30,7 @@ from footfall.options import ReadOptions, moment, parsed, time_of_day
 from footfall.tables import DAY, LOGS, REQUESTS, SECOND
 from footfall.visits.calendar import Calendar, parse_moment
 from footfall.visits.find import runs_and_stays
-from footfall.visits.observe import observe
+from footfall.visits.observe import Observed, observe
 from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
 
@@ -50,7 +50,7 @@ class Histories:
     ) -> None:
         options = {name: value for name, value in keywords.items() if name not in TABLES}
         chosen = ReadOptions.of(options, read_settings(log))
-        chosen = replace(chosen, timezone=chosen.timezone or setting.zone)
+        chosen = replace(chosen, timezone=chosen.timezone or setting.clock.zone)
         given = {name: keywords.get(name) for name in TABLES}
         if at is not None and given[REQUESTS.name] is not None:
             raise InputError("--at and --requests each say when to predict. Give one of them.")
@@ -113,12 +113,21 @@ class Histories:
             yield asked, steps, sealed(queries)
 
     def _steps(self, sightings: pl.DataFrame) -> Steps:
-        runs, stays, _ = runs_and_stays(replace(self._observed, sightings=sightings))
-        stays = stays.with_columns(visitor=runs["visitor"].gather(stays["visit"]))
-        checkins = self._observed.rules.checkins
-        steps = as_steps(find_routes(stays, self.venue, checkins), checkins, self._calendar)
-        heard = sightings.with_columns(place="heard").filter(pl.col("place") >= 0)
-        return steps._replace(heard=as_heard(heard, self.venue, checkins))
+        return steps_from(replace(self._observed, sightings=sightings), self._calendar)
+
+
+def steps_from(
+    observed: Observed, calendar: Calendar, earlier: pl.DataFrame | None = None
+) -> Steps:
+    """With the sightings of a single visitor, `earlier` may have the stays that came before."""
+    venue, checkins = observed.venue, observed.rules.checkins
+    runs, stays, _ = runs_and_stays(observed)
+    stays = stays.with_columns(runs["visitor"].gather(stays["visit"]))
+    if earlier is not None:
+        visit = pl.col("visit").cast(pl.Int64) + len(runs)
+        stays = pl.concat([earlier.with_columns(visit, visitor=pl.lit(0, pl.Int64)), stays])
+    steps = as_steps(find_routes(stays, venue, checkins), checkins, calendar)
+    return steps._replace(heard=as_heard(observed.sightings, "heard", venue, checkins))
 
 
 def would_follow(steps: Steps, first: Ints, stop: Ints, time: Ints, rules: Rules) -> Bools:

@@ -1,6 +1,7 @@
 """The next-place model: fit, predict, save and load."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,6 +13,7 @@ from footfall.errors import InputError
 from footfall.io.sheet import Source
 from footfall.nextplace.answers import Answerer, in_slices, wishes_of
 from footfall.nextplace.histories import Histories
+from footfall.nextplace.live import LiveNextPlace
 from footfall.nextplace.method import Lesson, Method, method_named
 from footfall.nextplace.options import METHODS
 from footfall.nextplace.reading import read_log
@@ -51,6 +53,11 @@ class NextPlace:
             raise InputError("This model has not been trained. Call fit, or NextPlace.load.")
         return self._fitted
 
+    @cached_property
+    def live(self) -> LiveNextPlace:
+        """For one visitor at a time."""
+        return LiveNextPlace(*self.fitted)
+
     def fit(self, presence: Source | Activity, **keywords: Any) -> Self:
         """The keywords are options, and the tables places, sensors, searches, links and parties."""
         kind = method_named(self.method)
@@ -62,6 +69,7 @@ class NextPlace:
         progress.step("Training next place")
         lesson = Lesson(steps, setting.ground, len(setting.categories) + 1, options)
         self._fitted = setting, kind.learn(lesson)
+        vars(self).pop("live", None)
         return self
 
     def predict(
@@ -144,6 +152,8 @@ class NextPlace:
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
         with open_model(Path(folder), _TASK, "next") as (path, index):
-            setting, name = Setting.load(path, index), index["method"]
-            method = method_named(name).load(path, setting.ground, len(setting.categories) + 1)
+            setting, name = Setting.load(path, index), one_of(*METHODS)(index["method"])
+        kind = method_named(name)  # a missing library is no damage to the model
+        with open_model(Path(folder), _TASK, "next"):
+            method = kind.load(path, setting.ground, len(setting.categories) + 1)
         return cls.of(name, setting, method)

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import polars as pl
 
+from footfall.io.clock import Clock
 from footfall.nextplace.ground import Ground, as_ground, main_categories
-from footfall.nextplace.hints import Searches, as_hints, companion_hints, search_hints
+from footfall.nextplace.hints import Searches, as_hints, by_device, companion_hints
 from footfall.nextplace.steps import Hints, Steps, as_heard, as_steps
 from footfall.options import SearchOptions
 from footfall.semantics.settings import portable
@@ -25,21 +26,21 @@ Clues = Mapping[str, pl.DataFrame]  # any of searches, links and parties, as the
 class Setting:
     venue: Venue
     rules: Rules
-    zone: str | None
+    clock: Clock
     matching: dict[str, Any] | None = None  # the options for searches, if it learned from any
 
     @classmethod
     def with_steps(
         cls, activity: Activity, clues: Clues, options: SearchOptions
     ) -> tuple[Self, Steps]:
-        setting = cls(activity.venue, activity.rules, activity.calendar.clock.zone)
+        setting = cls(activity.venue, activity.rules, activity.calendar.clock)
         if "searches" in clues and clues["searches"].height:
             searches = Searches(activity.venue, options)
             setting = replace(setting, venue=searches.venue, matching=portable(options))
             vars(setting)["searches"] = searches
         steps = as_steps(activity.routes, activity.rules.checkins, activity.calendar)
         hints = setting.hints(clues, activity.visitor_ids, lambda: steps)
-        heard = as_heard(activity.heard, activity.venue, activity.rules.checkins)
+        heard = as_heard(activity.heard, "place", activity.venue, activity.rules.checkins)
         return setting, steps._replace(hints=hints, heard=heard)
 
     @cached_property
@@ -63,8 +64,8 @@ class Setting:
     def hints(self, clues: Clues, ids: pl.Series, all_steps: Callable[[], Steps]) -> Hints:
         parts = []
         if "searches" in clues and self.matching is not None:
-            rows, links = clues["searches"], clues.get("links")
-            parts.append(search_hints(rows, links, ids, self.searches, self.categories))
+            made = by_device(clues["searches"], clues.get("links"), ids)
+            parts.append(self.searches.hints(made, self.categories))
         if "parties" in clues:
             parts.append(companion_hints(clues["parties"], ids, all_steps()))
         return as_hints(parts)
@@ -72,7 +73,8 @@ class Setting:
     @property
     def index(self) -> dict[str, Any]:
         """What goes in the model's index. The venue has a file of its own."""
-        return {"timezone": self.zone, "rules": asdict(self.rules), "searches": self.matching}
+        clock = {"timezone": self.clock.zone, "undated": self.clock.elapsed}
+        return clock | {"rules": asdict(self.rules), "searches": self.matching}
 
     def save(self, folder: Path) -> None:
         (folder / "venue.json").write_text(json.dumps(self.venue.to_json()))
@@ -80,4 +82,5 @@ class Setting:
     @classmethod
     def load(cls, folder: Path, index: Mapping[str, Any]) -> Self:
         venue = Venue.from_json(json.loads((folder / "venue.json").read_bytes()))
-        return cls(venue, Rules(**index["rules"]), index["timezone"], index.get("searches"))
+        clock = Clock(index["timezone"], bool(index.get("undated")))
+        return cls(venue, Rules(**index["rules"]), clock, index.get("searches"))

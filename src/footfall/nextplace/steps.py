@@ -96,12 +96,14 @@ def as_steps(routes: pl.DataFrame, checkins: bool, calendar: Calendar) -> Steps:
     return steps_of(visitor, visit, place, start, end, wall, checkins)
 
 
-def as_heard(rows: pl.DataFrame, venue: Venue, checkins: bool) -> Heard:
+def as_heard(rows: pl.DataFrame, where: str, venue: Venue, checkins: bool) -> Heard:
     """Check-ins never overlap, so they have nothing to add to their steps."""
     if checkins:
         return UNHEARD
-    visitor, place, start, end = (ints(rows[name]) for name in Heard._fields)
-    return sealed(Heard(visitor, venue.stands_for[place], start, end))
+    heard = Heard(*(ints(rows[name]) for name in ("visitor", where, "start", "end")))
+    if heard.place.min(initial=0) < 0:
+        heard = rows_of(heard, heard.place >= 0)
+    return sealed(heard._replace(place=venue.stands_for[heard.place]))
 
 
 def before(steps: Steps, time: int) -> Steps:

@@ -103,9 +103,13 @@ class Venue:
         shapes = own or [shape for _, shape in self.outlines]
         return shapely.union_all(shapes) if shapes else None
 
+    @cached_property
+    def _known_ids(self) -> pl.Enum:
+        return pl.Enum(self.places["place"])
+
     def codes(self, ids: pl.Series) -> pl.Series:
         """Each id's code, or null. An id may differ in case or be a name, if only one fits."""
-        codes = ids.cast(pl.Enum(self.places["place"]), strict=False).to_physical().cast(pl.Int64)
+        codes = ids.cast(self._known_ids, strict=False).to_physical().cast(pl.Int64)
         for column in ("place", "name"):
             if codes.has_nulls():
                 keys = _folded(self.places[column])
@@ -119,6 +123,8 @@ class Venue:
     def including(self, places: pl.DataFrame) -> tuple["Venue", Ints]:
         """The venue with those of these places added that it lacks, and the code of each."""
         codes = self.codes(places["place"])
+        if not codes.has_nulls():
+            return self, ints(codes)
         new = complete(places.filter(codes.is_null()))
         new = new.with_columns(sensitive=is_sensitive(pl.repeat(False, new.height, eager=True)))
         venue = replace(
@@ -136,7 +142,7 @@ class Venue:
             last.cast(pl.Int64).fill_null(_NEVER)
         )
 
-    @property
+    @cached_property
     def has_tenant_dates(self) -> Bools:
         first, last = self.tenancies
         return (first > -_NEVER) | (last < _NEVER)

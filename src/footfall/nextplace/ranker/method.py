@@ -33,7 +33,7 @@ _INPUTS = {"next": FEATURES, "at_a_time": FEATURES, "dwell": FEATURES, "leaving"
 class Ranker:
     def __init__(self, everyone: Everyone, networks: dict[str, Network]) -> None:
         self.everyone, self.networks, self.stays = everyone, networks, everyone.tallies.stays
-        self._prepared: tuple[Floats, Surroundings, Floats] | None = None
+        self._prepared: dict[bool, tuple[Floats, Surroundings, Floats]] = {}
 
     @classmethod
     def learn(cls, lesson: Lesson) -> Self:
@@ -57,10 +57,18 @@ class Ranker:
         return describe(ground, self.everyone, self._prepare(ground)[0], steps, queries)
 
     def _prepare(self, ground: Ground) -> tuple[Surroundings, Floats]:
-        prepared = self._prepared
+        """Kept for the ground as it was learned, and for the latest that has gained places."""
+        learned = len(self.stays)
+        prepared = self._prepared.get(len(ground.x) > learned)
         if prepared is None or prepared[0] is not ground.x:
-            lists = surroundings(self.everyone, ground, nearest_places(ground))
-            prepared = self._prepared = ground.x, lists, popularity(self.stays, ground)
+            if False in self._prepared and np.isnan(ground.x[learned:]).all():
+                added = ((0, len(ground.x) - learned), (0, 0))
+                near = np.pad(self._prepared[False][1].near, added, constant_values=-1)
+            else:
+                near = nearest_places(ground)
+            lists = surroundings(self.everyone, ground, near)
+            prepared = ground.x, lists, popularity(self.stays, ground)
+            self._prepared[len(ground.x) > learned] = prepared
         return prepared[1:]
 
     def _choice(self, queries: Queries) -> Network:
