@@ -13,12 +13,12 @@ from footfall.ranking.cases import find_cases
 from footfall.ranking.features import Column, Recipe
 from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import read_logs
+from footfall.ranking.visitor import CLICK, PRESENCE, SEARCH
 from footfall.tables import DAY, MINUTE, SECOND
 
 START = 1_774_735_200  # three hours before the clocks go forward in Berlin
 RECIPE = Recipe((Column("device"), Column("km", (1.0, 5.0))), 1800.0, "Europe/Berlin", True)
 SERVER = LiveRanker(RECIPE, weights=None)
-PRESENCE, SEARCH, CLICK = range(3)
 EVENTS = st.lists(
     st.tuples(
         st.sampled_from(["ann", "bob", "bobs-phone"]),

@@ -10,7 +10,7 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.ids import as_text, clean_text
-from footfall.ranking.features import Column
+from footfall.ranking.features import Column, as_number
 from footfall.ranking.logs import Logs
 from footfall.wording import listed, quoted
 
@@ -112,7 +112,7 @@ def _settles(cause: pl.Series, effect: pl.Series, person: pl.Series) -> bool:
 
 def _edges(values: pl.Series) -> tuple[float, ...]:
     """Where the bands of a column of amounts meet, rounded so as to be nobody's own value."""
-    numbers = values.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    numbers = np.array([as_number(value) for value in values.drop_nulls()])
     numbers = numbers[np.isfinite(numbers)]
     most = _MOST_CODES if (numbers % 1 == 0).all() else 2 * _BANDS
     if len(numbers) < 0.9 * values.count() or len(np.unique(numbers)) <= most:

@@ -1,6 +1,7 @@
 """From rows and requests to named features: the one definition, for training and serving."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -17,7 +18,28 @@ from footfall.tables import MINUTE, SECOND
 
 _LONGEST_VALUE = 100
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _QUARTER = 15 * MINUTE
+
+
+def _tidy(value: Any) -> str:
+    return normalize("NFKC", str(value).strip()[:_LONGEST_VALUE]).lower()
+
+
+def as_number(value: Any) -> float:
+    """A request comes with no other rows to settle what a comma is, so its position does.
+
+    >>> [as_number(text) for text in ("2,5", "1,200", "0,125", "1,200.5", "1.200,5", "far")]
+    [2.5, 1200.0, 0.125, 1200.5, 1200.5, nan]
+    """
+    text = _tidy(value).removesuffix(".")
+    if "," in text:
+        is_grouped = _THOUSANDS.fullmatch(text)
+        text = text.replace(",", "") if is_grouped else text.replace(".", "").replace(",", ".")
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,13 +58,10 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
         """
         if value is None:
             return None
-        text = normalize("NFKC", str(value).strip()[:_LONGEST_VALUE]).lower().removesuffix(".0")
         if not self.edges:
+            text = _tidy(value).removesuffix(".0")
             return f"context {self.name}={text}" if text and text != "nan" else None
-        try:
-            number = float(text)
-        except ValueError:
-            return None
+        number = as_number(value)
         band = bisect_right(self.edges, number)
         side = f">={self.edges[band - 1]:g}" if band else f"<{self.edges[0]:g}"
         return None if math.isnan(number) else f"context {self.name}{side}"

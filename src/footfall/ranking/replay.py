@@ -11,9 +11,8 @@ from footfall import progress
 from footfall.io.ids import as_text
 from footfall.ranking.features import Recipe
 from footfall.ranking.logs import Logs
-from footfall.ranking.visitor import Features, Visitor
+from footfall.ranking.visitor import CLICK, PRESENCE, SEARCH, Features, Visitor
 
-_PRESENCE, _SEARCH, _CLICK = range(3)  # the order of rows at one time
 _BATCH = 50_000
 _Row = tuple[Any, ...]  # person, time, kind, order, text, end, and the context's features
 
@@ -28,7 +27,7 @@ def at_each_click(logs: Logs, recipe: Recipe) -> Iterator[tuple[_Row, str | None
         visitor = recipe.visitor()
         for (time, kind, _), tied in groupby(rows, itemgetter(1, 2, 3)):
             together = list(tied)
-            if kind == _CLICK:
+            if kind == CLICK:
                 for row in together:
                     features = recipe.features(visitor, time, list(row[6:]))
                     yield (person, time, row[4]), visitor.last_item(time), features
@@ -48,12 +47,7 @@ def after_last_rows(logs: Logs, recipe: Recipe) -> Iterator[tuple[int, int, Visi
 
 def _tell(visitor: Visitor, row: _Row) -> None:
     _, time, kind, _, text, end, *context = row
-    if kind == _CLICK:
-        visitor.click(time, text, context)
-    elif kind == _SEARCH:
-        visitor.search(time, text)
-    else:
-        visitor.arrive(time, text, end)
+    visitor.tell(time, kind, text, context if kind == CLICK else end)
 
 
 def _latest_before(clicks: pl.DataFrame, presence: pl.DataFrame) -> pl.DataFrame:
@@ -71,9 +65,9 @@ def _rows(logs: Logs, presence: pl.DataFrame, recipe: Recipe) -> Iterator[_Row]:
 
     context = {f"context {n}": each for n, each in enumerate(_context(logs, recipe))}
     parts = [
-        of_kind(presence, _PRESENCE, "place", end="end"),
-        of_kind(logs.searches, _SEARCH, "query"),
-        of_kind(logs.clicks, _CLICK, "item", order="order", **context),
+        of_kind(presence, PRESENCE, "place", end="end"),
+        of_kind(logs.searches, SEARCH, "query"),
+        of_kind(logs.clicks, CLICK, "item", order="order", **context),
     ]
     rows = pl.concat(parts, how="diagonal")
     rows = rows.sort("person", "time", "kind", "order", "end", "text", *context)

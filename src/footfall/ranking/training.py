@@ -15,7 +15,7 @@ from footfall.ranking.weights import DECIMALS, Weights
 from footfall.tables import MIN_VISITORS
 
 MAX_FEATURES = 2_000
-EXACT, ROUGH = 2e-6, 0.5  # how far a logit may still be moving when the fit stops
+EXACT, ROUGH = 2e-6, 1.5  # how far a logit may still be moving when the fit stops
 _HIGHEST_PENALTY = 20
 
 

@@ -4,11 +4,13 @@ Training and serving both go through this class, so they cannot differ.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from footfall.semantics.text import key
 from footfall.tables import DAY
 
 Features = dict[str, float]
+PRESENCE, SEARCH, CLICK = range(3)  # the kinds of row, in their order at one time
 
 _FADE = 0.7  # of a click's weight in the visit, with each later click
 _HALF_LIFE = 90 * DAY  # of a click's weight in the past
@@ -97,6 +99,15 @@ class Visitor:
 
     def arrive(self, time: int, place: str, end: int | None = None) -> None:
         self._place, self._placed = place, time if end is None else end
+
+    def tell(self, time: int, kind: int, text: str, more: Any) -> None:
+        """A row of any kind. `more` is a click's context, or the end of presence."""
+        if kind == CLICK:
+            self.click(time, text, more)
+        elif kind == SEARCH:
+            self.search(time, text)
+        else:
+            self.arrive(time, text, more)
 
     def last_item(self, time: int) -> str | None:
         """The latest click of the visit under way."""
