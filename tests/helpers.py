@@ -55,3 +55,13 @@ def standing(*spots, step=10):
         for time in range(start, end + 1, step)
     ]
     return pl.DataFrame(rows, ["visitor", "time", "x", "y", "floor"][: len(rows[0])], orient="row")
+
+
+def log_of(routes, end=None):
+    return presence(
+        *(
+            (who, 100 * n, end and 100 * n + end, place)
+            for who, route in routes.items()
+            for n, place in enumerate(route)
+        )
+    )

@@ -263,7 +263,8 @@ class ContextOptions(ReadOptions):
     context: list[str] | None = option(
         paths,
         "COLUMN",
-        "A column of interactions that is context. Repeatable. Default: all others.",
+        "A column of interactions that is context. Repeatable. "
+        "Default: all that do not describe the item.",
     )
 
 

@@ -14,6 +14,7 @@ from footfall.analysis.advice import further_tables
 from footfall.analysis.feedback import add_live_events
 from footfall.analysis.folder import Analysis
 from footfall.analysis.history import keep_history
+from footfall.analysis.nextplace import analyse_next_place
 from footfall.analysis.ranking import analyse_ranking
 from footfall.analysis.recommendations import analyse_recommendations
 from footfall.analysis.searches import analyse_searches
@@ -23,9 +24,7 @@ from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.intent.profiles import profile_tables
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
-from footfall.nextplace.cases import NoCasesError
-from footfall.nextplace.evaluate import evaluate_next_place
-from footfall.nextplace.model import NextPlace
+from footfall.nextplace.reading import clues_in
 from footfall.options import AnalysisOptions, as_unicode
 from footfall.report.page import render
 from footfall.simulate import simulate
@@ -58,8 +57,11 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     profiles = profile_tables(activity, inputs.rows("visitors"))
     manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
     manifest["live"] = fed_back
+    clues = clues_in(inputs)
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
-    tables = _results(activity) | profiles
+    parties = coded_parties(activity)
+    tables = _results(activity, parties) | profiles
+    parts.append(analyse_next_place(activity, clues, parties, chosen))
     for part in parts:
         tables, manifest = tables | part.tables, manifest | part.facts
     manifest["tables"] = {name: table.height for name, table in tables.items()}
@@ -68,8 +70,6 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
             progress.step("Writing tables", done, len(tables))
             with (draft / f"{name}.parquet").open("wb") as file:
                 table.write_parquet(file, compression_level=1)
-        if activity.routes.height:
-            NextPlace().fit(activity).save(draft / "models" / "next")
         for name, content in (each for part in parts for each in part.files.items()):
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(content)
@@ -89,16 +89,10 @@ def demo(out: str | os.PathLike[str] = "footfall-demo") -> Analysis:
         return analyze(mall, out=out)
 
 
-def _results(activity: Activity) -> dict[str, pl.DataFrame]:
+def _results(activity: Activity, parties: pl.DataFrame) -> dict[str, pl.DataFrame]:
     tables = {"visits": activity.visits, "stays": activity.stays, **traffic.all_tables(activity)}
     tables["sensor_coverage"] = activity.venue.coverage
-    parties = coded_parties(activity)
-    tables |= {"parties": activity.decoded(parties), **party_tables(activity, parties)}
-    try:
-        tables["next_place_accuracy"] = evaluate_next_place(activity)
-    except NoCasesError:
-        progress.note("Next place was not tested: the log has too few moves between places.")
-    return tables
+    return tables | {"parties": activity.decoded(parties), **party_tables(activity, parties)}
 
 
 def _manifest(

@@ -87,7 +87,7 @@ def _gathered(parts: Iterator[Examples], most_rows: int, width: int) -> Examples
     return Examples(features[:count], *map(np.concatenate, zip(*others, strict=True)))
 
 
-def _answers(described: Described, steps: Steps, queries: Queries) -> Bools:
+def answers_among(described: Described, steps: Steps, queries: Queries) -> Bools:
     is_answer = described.place == np.repeat(steps.place[queries.stop], np.diff(described.edges))
     is_answer[described.edges[1:] - 1] = ~np.logical_or.reduceat(is_answer, described.edges[:-1])
     return np.asarray(is_answer)
@@ -102,7 +102,7 @@ def choice_examples(lesson: Lesson, periods: list[Period], time_known: bool) -> 
 
     def take(described: Described, queries: Queries) -> Examples:
         features, sizes = described.features, np.diff(described.edges)
-        is_answer = _answers(described, steps, queries)
+        is_answer = answers_among(described, steps, queries)
         is_sure = (column(features, "standing") < _ALWAYS_KEPT) | (described.place == ELSEWHERE)
         is_sure |= np.repeat(sizes <= _SHORT, sizes)
         lots = np.random.default_rng(queries.stop[0]).random(len(features))
@@ -140,7 +140,7 @@ def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
         return None
 
     def take(described: Described, queries: Queries) -> Examples:
-        answers = np.flatnonzero(_answers(described, steps, queries))
+        answers = np.flatnonzero(answers_among(described, steps, queries))
         features, ones = described.features[answers], np.ones(len(answers), int)
         excess = usual_dwell(features) - np.log1p(steps.dwell[queries.stop])
         return Examples(features, ones > 0, excess, ones)

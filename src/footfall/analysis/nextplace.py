@@ -1,0 +1,51 @@
+"""The part of an analysis that foresees the next place."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from footfall import progress
+from footfall.analysis.part import Part
+from footfall.nextplace.answers import Answerer
+from footfall.nextplace.cases import NoCasesError, choose_cases
+from footfall.nextplace.evaluate import USUAL_METHODS, accuracy_table
+from footfall.nextplace.method import Lesson, method_named
+from footfall.nextplace.model import NextPlace
+from footfall.nextplace.options import NextPlaceOptions
+from footfall.nextplace.ranker.method import Ranker
+from footfall.nextplace.setting import Clues, Setting
+from footfall.nextplace.steps import before
+from footfall.options import AnalysisOptions
+from footfall.visits.activity import Activity
+
+_CASES = 10_000  # a tenth of what `next train` takes, since an analysis should not keep one waiting
+
+
+def analyse_next_place(
+    activity: Activity, clues: Clues, parties: pl.DataFrame, options: AnalysisOptions
+) -> Part:
+    """The networks that were tested are the ones kept, with statistics from the whole log."""
+    if activity.routes.is_empty():
+        return Part()
+    visitor = activity.visitor_ids.cast(pl.Enum(activity.visitor_ids)).gather(parties["visitor"])
+    companions = parties.select("party", "end", visitor=visitor, time="start")
+    setting, steps = Setting.with_steps(activity, {**clues, "parties": companions}, options)
+    chosen = NextPlaceOptions(max_cases=_CASES)
+    whole = Lesson(steps, setting.ground, len(setting.categories) + 1, chosen)
+    try:
+        cases = choose_cases(activity, steps, chosen)
+    except NoCasesError:
+        progress.note("Next place was not tested: the log has too few moves between places.")
+        return Part(models={"next": NextPlace.of("ranker", setting, Ranker.learn(whole))})
+    lesson = replace(whole, steps=before(steps, cases.split))
+    ranker = Ranker.learn(lesson)
+    progress.step("Testing next place")
+    methods = {n: ranker if n == "ranker" else method_named(n).learn(lesson) for n in USUAL_METHODS}
+    ranks = {
+        name: Answerer(method, setting.ground).ranks(cases.steps, cases.queries)
+        for name, method in methods.items()
+    }
+    return Part(
+        tables={"next_place_accuracy": accuracy_table(ranks, cases)},
+        models={"next": NextPlace.of("ranker", setting, ranker.recounted(whole))},
+    )
