@@ -7,43 +7,56 @@ import polars as pl
 from footfall import progress
 from footfall.analysis.part import Part
 from footfall.inputs import Inputs
+from footfall.kernels import ints
 from footfall.options import AnalysisOptions, VisitOptions
+from footfall.recommend.cases import split_visits
 from footfall.recommend.evaluate import brief_test
 from footfall.recommend.model import Recommender
-from footfall.recommend.options import EvaluateOptions
-from footfall.recommend.sources import Log, NothingToLearnError, facts_of, item_log, shop_log
-from footfall.tables import SCHEMAS, RowCounts
+from footfall.recommend.options import RecommendOptions
+from footfall.recommend.sources import (
+    Log,
+    NothingToLearnError,
+    facts_of,
+    item_log,
+    shop_log,
+    with_ids,
+)
+from footfall.recommend.training import remember
+from footfall.tables import SCHEMAS
 from footfall.visits.activity import Activity
 from footfall.visits.events import with_visits
 
-_VALIDATION_CASES = 600  # `footfall recommend train` takes more, and longer
+_VALIDATION_CASES, _TEST_CASES = 900, 400  # `footfall recommend` takes more, and longer
 
 
 def analyse_recommendations(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
     shared = {field.name: getattr(options, field.name) for field in fields(VisitOptions)}
-    chosen, part = EvaluateOptions(**shared), Part(facts={"recommendations": None})
+    chosen, part = RecommendOptions(**shared), Part(facts={"recommendations": None})
     try:
         log = _log(inputs, activity, chosen)
     except NothingToLearnError:
         return part
-    part.models["recommend"] = model = Recommender().fit_log(log, chosen, _VALIDATION_CASES)
+    memory = remember(log, log.rows(), chosen)
+    validation, tested = split_visits(memory.rows, _VALIDATION_CASES, _TEST_CASES)
+    part.models["recommend"] = model = Recommender().fit_memory(log, memory, validation)
     part.facts["recommendations"] = {"suggests": model.live.suggests}
     part.tables["contexts"] = model.contexts
     try:
-        part.tables["recommendation_accuracy"] = brief_test(log, chosen)
+        part.tables["recommendation_accuracy"] = brief_test(model.live, tested)
     except NothingToLearnError:
         progress.note("Suggestions were not tested: no visit is long enough.")
     return part
 
 
-def _log(inputs: Inputs, activity: Activity, options: EvaluateOptions) -> Log:
+def _log(inputs: Inputs, activity: Activity, options: RecommendOptions) -> Log:
     if (table := inputs.tables.get("interactions")) is not None and table.rows.height:
-        # Live ranking reads these rows too, and it keeps the count of those not used.
+        # Context columns are of no use here.
         roles = pl.selectors.by_name(SCHEMAS[table.name].roles, require_all=False)
-        uncounted = replace(table, rows=table.rows.select(roles), counts=RowCounts())
-        own = replace(inputs, tables=inputs.tables | {"interactions": uncounted})
+        plain = replace(table, rows=table.rows.select(roles))
+        own = replace(inputs, tables=inputs.tables | {"interactions": plain})
         rows = with_visits("interactions", own, activity)
         if rows.height:
             options = replace(options, visit_gap=activity.rules.visit_gap)
-            return item_log(rows.rename({"person": "visitor"}), inputs, options)
+            people = pl.int_range(ints(rows["person"]).max() + 1, eager=True).cast(pl.String)
+            return item_log(rows.with_columns(with_ids(rows["person"], people)), inputs, options)
     return shop_log(activity, facts_of(inputs.rows("items")))

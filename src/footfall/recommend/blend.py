@@ -10,7 +10,8 @@ from footfall.recommend.visit import Visit
 
 # A signal's weight is its row times the visit's situation.
 PRIOR = np.array([[signal.prior, 0, 0] for signal in SIGNALS.values()])
-_TRUST_IN_PRIOR = 3.0  # in cases
+# In cases' worth of evidence.
+_TRUST = np.array([[3.0 if signal.is_learned else 1e9] * 3 for signal in SIGNALS.values()])
 _ROUNDS = 20
 
 
@@ -41,7 +42,7 @@ def fit_blend(lessons: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
         scores = np.einsum("rs,rs->r", rows, own).astype(np.float64)
         scores -= np.repeat(np.maximum.reduceat(scores, firsts), sizes)
         scores -= np.repeat(np.log(np.add.reduceat(np.exp(scores), firsts)), sizes)
-        penalty = _TRUST_IN_PRIOR * ((weights - PRIOR) ** 2).sum() / 2
+        penalty = (_TRUST * (weights - PRIOR) ** 2).sum() / 2
         return penalty - (truth * scores).sum(), np.exp(scores)
 
     weights = PRIOR
@@ -50,16 +51,14 @@ def fit_blend(lessons: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
     for _ in range(_ROUNDS):
         weighted = rows * chances[:, None].astype(np.float32)
         means = np.add.reduceat(weighted, firsts)
-        gradient = (mass[:, None] * means - wanted).T @ context + _TRUST_IN_PRIOR * (
-            weights - PRIOR
-        )
+        gradient = (mass[:, None] * means - wanted).T @ context + _TRUST * (weights - PRIOR)
         squares = [
             weighted[at : at + len(own)].T @ own for at, own in zip(firsts, signals, strict=True)
         ]
         spread = (np.array(squares) - means[:, :, None] * means[:, None, :]) * mass[:, None, None]
         pairs = context[:, :, None] * context[:, None, :]
         curve = np.tensordot(spread, pairs, (0, 0)).transpose(0, 2, 1, 3).reshape(PRIOR.size, -1)
-        step = np.linalg.solve(curve + _TRUST_IN_PRIOR * np.eye(PRIOR.size), gradient.ravel())
+        step = np.linalg.solve(curve + np.diag(_TRUST.ravel()), gradient.ravel())
         for length in 0.5 ** np.arange(10):
             tried = weights - length * step.reshape(PRIOR.shape)
             new_loss, new_chances = loss_and_chances(tried)

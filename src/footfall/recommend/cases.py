@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.kernels import Bools, Floats, Ints, ranges
+from footfall.learning.splits import sample
 from footfall.recommend.memory import Memory
 from footfall.recommend.rows import Rows, liking
 from footfall.recommend.visit import Visit
@@ -32,7 +33,8 @@ def validation_visits(rows: Rows, most: int) -> Ints:
 def tested_visits(rows: Rows, fewest_rows: int | None) -> Ints:
     """Each visitor's last visit that is long enough and not their first.
 
-    Where that leaves few, shorter visits will do, and then first visits.
+    Where that leaves few, shorter visits will do, and then first visits. Half of all visits
+    stay whole, or nothing could be learned of how one ends.
     """
     sizes, is_later = np.diff(rows.visit_edges), np.ones(len(rows.visit_start), bool)
     is_later[rows.visitor_edges[:-1]] = False
@@ -40,11 +42,17 @@ def tested_visits(rows: Rows, fewest_rows: int | None) -> Ints:
     for eligible in [*choices, sizes >= (fewest_rows or 2)]:
         if len(visits := _latest(rows, eligible, 1)) >= _ENOUGH:
             break
-    return visits
+    return sample(visits, max(1, int((sizes >= 2).sum()) // 2))
 
 
-def sample(visits: Ints, most: int) -> Ints:
-    return np.sort(np.random.default_rng(0).permutation(visits)[:most])
+def split_visits(rows: Rows, most_validated: int, most_tested: int) -> tuple[Ints, Ints]:
+    """Visits to tune on, and other visitors' visits to test on."""
+    tested, visitor = tested_visits(rows, None), rows.visitor_of_visits
+    tested = sample(tested, most_tested)
+    validation = validation_visits(rows, most_validated + _LATEST * len(tested))
+    return sample(
+        validation[~np.isin(visitor[validation], visitor[tested])], most_validated
+    ), tested
 
 
 def _latest(rows: Rows, eligible: Bools, count: int) -> Ints:

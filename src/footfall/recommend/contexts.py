@@ -8,15 +8,17 @@ import polars as pl
 
 from footfall import progress
 from footfall.kernels import Floats, Ints, ranges
-from footfall.recommend.cases import sample
+from footfall.learning.splits import sample
 from footfall.recommend.clusters import assign, find_classes, means_and_variances
 from footfall.recommend.memory import Memory
 from footfall.recommend.rows import owners
+from footfall.recommend.visit import Visit
 from footfall.tables import MIN_VISITORS
 from footfall.wording import listed
 
 _MOST_VISITS = 15_000
-_SLIGHT = 0.2  # nats: impacts well below this in all are chance
+_SLIGHT = 0.1  # nats: impacts well below this in all are chance
+_MARGIN = 1.0  # deviations: with none, random visits too would fall into contexts
 _DRIVES = 0.25  # of a profile
 _NO_DRIVER = "no clear driver"
 _TYPICAL = 3
@@ -61,7 +63,7 @@ def profiled_visits(memory: Memory) -> Profiled:
     )
     for era in np.unique(eras).tolist():
         low, high = np.searchsorted(eras, [era, era + 1])
-        profiles[low:high] = impacts.of(edges[low : high + 1], item, era)
+        profiles[low:high] = impacts.of(edges[low : high + 1], item, era, _MARGIN)
     return Profiled(vector, edges, item, as_shares(profiles))
 
 
@@ -93,8 +95,12 @@ class Contexts:
             shares = shares @ (np.array(now, object)[:, None] == np.array(self.attributes, object))
         return assign(self.classes, shares)
 
-    def name_of(self, memory: Memory, profile: Floats) -> str | None:
-        return self.names[self.codes(memory, as_shares(profile)[None])[0]] if self.names else None
+    def name_of(self, visit: Visit) -> str | None:
+        if not self.names:
+            return None
+        edges = np.array([0, len(visit.liked)])
+        profile = visit.memory.impacts.of(edges, visit.liked, visit.era, _MARGIN)
+        return self.names[int(self.codes(visit.memory, as_shares(profile))[0])]
 
     def table(self, memory: Memory) -> pl.DataFrame:
         """A row a context, counted over the sample of visits."""

@@ -10,19 +10,19 @@ import polars as pl
 from footfall import progress
 from footfall.io.sheet import Source
 from footfall.kernels import Ints
+from footfall.learning.splits import sample
 from footfall.options import parsed, whole_number
-from footfall.recommend.cases import Case, cases, sample, tested_visits, without_hidden
-from footfall.recommend.contexts import Contexts
+from footfall.recommend.cases import Case, cases, tested_visits, without_hidden
 from footfall.recommend.live import Live
 from footfall.recommend.methods import LENGTHS, THRESHOLDS, length_band
 from footfall.recommend.options import METHODS, EvaluateOptions
 from footfall.recommend.sources import Log, NothingToLearnError, read_log
 from footfall.recommend.summary import summarised
-from footfall.recommend.training import CASES, remember
-from footfall.recommend.tuning import sweep, tune
+from footfall.recommend.training import remember, train
+from footfall.recommend.tuning import sweep
 from footfall.visits.activity import Activity
 
-_MOST_CASES, _BRIEF_CASES = 5_000, 300
+_MOST_CASES = 5_000
 _BANDS = pl.Enum(
     [
         *(f"{low}-{high - 1}" for low, high in pairwise(LENGTHS)),
@@ -60,7 +60,7 @@ def evaluate_recommendations(
         keys = {"method": ["method"], "length": ["method", "length"]}
         by = keys.get(options.by, ["method", "length", "threshold"])
         return summarised(scores, by, top, live.memory.catalogue)
-    visitors = log.visitor_ids.gather(log.frame["visitor"].unique().sort())
+    visitors = log.visitor_ids
     named = [pl.col(name).alias(f"{name}@{top}") for name in ("recall", "precision", "ndcg")]
     errors = ["mae"] * (live.memory.scale is not None)
     scores = scores.with_columns(
@@ -69,23 +69,22 @@ def evaluate_recommendations(
     return scores.select("visitor", "method", "length", *named, *errors)
 
 
-def brief_test(log: Log, options: EvaluateOptions) -> pl.DataFrame:
-    """For the report: four methods on a few hundred cases, at five suggestions."""
-    live, tested = held_out(log, options, _BRIEF_CASES, _BRIEF_CASES)
+def brief_test(live: Live, visits: Ints) -> pl.DataFrame:
+    """For the report: four methods at five suggestions, on visits that tuning did not use.
+
+    A case sees none of its visitor's rows in the model, so no second model is needed.
+    """
+    tested = cases(live.memory, live.memory.rows, visits)
     scores = score_cases(live, tested, ("auto", "sto", "sflt0", "popular"), top=5)
     return summarised(scores, ["method"], 5, live.memory.catalogue).with_columns(visitors="cases")
 
 
-def held_out(
-    log: Log, options: EvaluateOptions, most_cases: int = _MOST_CASES, validation: int = CASES
-) -> tuple[Live, Iterator[Case]]:
+def held_out(log: Log, options: EvaluateOptions) -> tuple[Live, Iterator[Case]]:
     """A model that has not seen the cases' hidden halves, and those cases."""
     rows = log.rows()
-    visits = sample(tested_visits(rows, options.min_visit), most_cases)
+    visits = sample(tested_visits(rows, options.min_visit), _MOST_CASES)
     memory = remember(log, without_hidden(rows, visits), options)
-    tuning = tune(memory, validation, with_blend=True)
-    live = Live(memory, "auto", tuning, Contexts.none(), log.reading["suggest"])
-    return live, cases(memory, rows, visits, options.past_only)
+    return train(log, memory, "auto"), cases(memory, rows, visits, options.past_only)
 
 
 def score_cases(

@@ -27,7 +27,7 @@ class Impacts:
         eras = eras if expected == "popularity" else 1
         cuts = np.linspace(0, len(visits.item), eras + 1).astype(int)
         self._era_starts = visits.time[np.searchsorted(visits.edges, cuts[1:-1], "right") - 1]
-        self._logs, self._by_chance = [], []
+        self.log_expected, self._by_chance = [], []
         for era in range(eras):
             chance = catalogue.is_offered / catalogue.is_offered.sum()
             if expected == "popularity":
@@ -37,7 +37,7 @@ class Impacts:
             mass = self._symbol_mass(chance)
             mass = (mass > 0).astype(float) if expected == "uniform" else mass
             totals = np.bincount(knowledge.symbol_attribute, mass)[knowledge.symbol_attribute]
-            self._logs.append(np.log(np.maximum(mass, 1e-12) / np.maximum(totals, 1e-12)))
+            self.log_expected.append(np.log(np.maximum(mass, 1e-12) / np.maximum(totals, 1e-12)))
             self._by_chance.append(self._of_random_visits(chance, era))
 
     def _symbol_mass(self, chance: Floats) -> Floats:
@@ -48,14 +48,15 @@ class Impacts:
         return np.bincount(graph.symbol, chance[subject] / np.bincount(run)[run]).astype(float)
 
     def _of_random_visits(self, chance: Floats, era: int) -> Floats:
-        """The mean divergence for each size from 0 on."""
+        """The divergence's mean and deviation, by attribute and by size from 0 on."""
         sizes = np.repeat(_SIZES, _RANDOM_VISITS)
         item = np.random.default_rng(0).choice(len(chance), sizes.sum(), p=chance / chance.sum())
         drawn = self.divergences(np.append(0, sizes.cumsum()), item, era)[0]
-        means = drawn.reshape(len(_SIZES), _RANDOM_VISITS, -1).mean(axis=1)
+        drawn = drawn.reshape(len(_SIZES), _RANDOM_VISITS, len(self.attributes))
+        measured = np.hstack([drawn.mean(axis=1), drawn.std(axis=1)])
         steps = np.log(np.arange(LONGEST + 1).clip(1))
-        by_size = [np.interp(steps, np.log(_SIZES), column) for column in means.T]
-        return np.array(by_size).reshape(-1, LONGEST + 1).T
+        by_size = [np.interp(steps, np.log(_SIZES), column) for column in measured.T]
+        return np.array(by_size).reshape(2, len(self.attributes), LONGEST + 1)
 
     def era_at(self, time: Ints | int) -> Ints:
         return np.searchsorted(self._era_starts, time, "right")
@@ -65,17 +66,22 @@ class Impacts:
         column = np.full(len(self._knowledge.attributes), -1)
         column[self.attributes] = np.arange(len(self.attributes))
         graph, item = self._knowledge.graph, item.astype(np.int32)
-        return _divergences(graph, edges, item, column, len(self.attributes), self._logs[era])
+        return _divergences(
+            graph, edges, item, column, len(self.attributes), self.log_expected[era]
+        )
 
-    def of(self, edges: Ints, item: Ints, era: int) -> Floats:
-        """A row for each visit, and a column for each of `attributes`."""
+    def of(self, edges: Ints, item: Ints, era: int, margin: float = 0) -> Floats:
+        """A row for each visit, and a column for each of `attributes`.
+
+        `margin` takes that many of chance's deviations off as well.
+        """
         divergence, counts = self.divergences(edges, item, era)
-        by_chance = self._by_chance[era][counts, np.arange(len(self.attributes))]
+        mean, deviation = self._by_chance[era][:, np.arange(len(self.attributes)), counts]
         # One item shows no preference among its own attributes.
-        return np.where(counts > 1, np.maximum(divergence - by_chance, 0), 0)
+        return np.where(counts > 1, np.maximum(divergence - mean - margin * deviation, 0), 0)
 
-    def rarity(self, symbols: Ints | list[int], era: int) -> Floats:
-        return -self._logs[era][symbols]
+    def rarity(self, symbols: Ints, era: int) -> Floats:
+        return -self.log_expected[era][symbols]
 
 
 def _telling_attributes(catalogue: Catalogue) -> Ints:

@@ -54,16 +54,16 @@ class Knowledge:
     def attribute_label(self, attribute: int) -> str:
         return self.attributes[attribute] + " band" * self.is_numeric[attribute]
 
-    def symbols_of(self, item: int) -> list[int]:
+    def symbols_of(self, item: int) -> Ints:
         low, high = self.graph.edges[item : item + 2]
-        return list(self.graph.symbol[low:high].tolist())
+        return self.graph.symbol[low:high]
 
 
 def build_knowledge(facts: pl.DataFrame, ids: list[str]) -> Knowledge:
     """`ids` holds every item of the facts, and gives each its code."""
     attribute, value, number = pl.col("attribute"), pl.col("value"), pl.col("number")
     codes = pl.Enum(ids)
-    facts = facts.filter(~attribute.str.to_lowercase().is_in(NAMING)).unique()
+    facts = facts.filter(~attribute.str.to_lowercase().is_in([*NAMING, "sensitive"])).unique()
     names = facts["attribute"].unique().sort().to_list()
     refers = attribute.is_in([name for name in names if _REFERS.search(name)])
     is_numeric = (number.is_not_null().mean().over(attribute) >= _MOSTLY) & ~refers

@@ -5,6 +5,7 @@
     answer.items, answer.scores, answer.reasons, answer.ratings, answer.context
 
 A call reads no file, uses no Polars and changes nothing, so threads may share one `Live`.
+A model whose `suggests` is "shops" takes stays: their starts, their places as items, and `ends`.
 It needs no visitor id: the model holds none, and knows a visitor's training rows by their content.
 """
 
@@ -17,7 +18,7 @@ import numpy as np
 
 from footfall.errors import InputError
 from footfall.kernels import Floats, Ints
-from footfall.recommend.blend import situation
+from footfall.options import parsed, whole_number
 from footfall.recommend.contexts import Contexts
 from footfall.recommend.memory import Memory
 from footfall.recommend.methods import TIE_BREAK, best_by_votes, remembered
@@ -74,18 +75,21 @@ class Live:
         rows = self._rows(times, items, ratings, ends, orders)
         if at is None:
             at = max(self.memory.trained_until, int(max(times, default=0)))
-        return self.answer(rows, top, at)
+        return self.answer(rows, parsed("top", top, whole_number), at)
 
     def without(self, times: _Times, items: Sequence[str], ends: _Ends | None = None) -> "Live":
         """The model less the visitor whose rows these are; itself, if it has no such visitor."""
         return self.less([self._rows(times, items, None, ends, None)])
 
     def less(self, visitors: Sequence[Rows]) -> "Live":
-        found = [own for rows in visitors if (own := self.memory.recognise(rows)) >= 0]
+        found: set[int] = set()
+        for own in visitors:
+            alike = self.memory.lookalikes(own, len(self.memory.rows.item) * len(own.visit_start))
+            found.update([each for each in alike.tolist() if each not in found][:1])
         if not found:
             return self
         rows = self.memory.rows
-        kept = ~np.isin(rows.visitor_of_visits, found)[owners(rows.visit_edges)]
+        kept = ~np.isin(rows.visitor_of_visits, list(found))[owners(rows.visit_edges)]
         return replace(self, memory=replace(self.memory, rows=rows.only(kept)))
 
     def warm(self) -> None:
@@ -99,7 +103,7 @@ class Live:
         visit = Visit(memory, rows, memory.recognise(rows), at)
         if self.method == "auto":
             evidence, chosen, scores = self.tuning.blended(visit, top)
-            item, weights = evidence.item[chosen], self.tuning.weights @ situation(visit)
+            item, weights = evidence.item[chosen], self.tuning.weights_for(visit)
             reasons = blend_reasons(visit, evidence, weights, chosen)
         else:
             item, scores = best_by_votes(visit, self.method, self.tuning.threshold(visit), top)
@@ -110,14 +114,15 @@ class Live:
             scores.tolist(),
             reasons,
             None if ratings is None else ratings.tolist(),
-            self.contexts.name_of(memory, visit.profile),
+            self.contexts.name_of(visit),
         )
 
     def rate(self, visit: Visit, method: str, item: Ints) -> Floats | None:
         if self._rater is None:
             return None
         rows = remembered(visit, method, self.tuning.threshold(visit))
-        return self._rater.predict(visit, rows, item)
+        like = visit.like_visitors_lately if method == "auto" else visit.like_visitors(rows)
+        return self._rater.predict(visit, rows, like, item)
 
     @cached_property
     def _rater(self) -> Rater | None:
@@ -144,8 +149,8 @@ class Live:
             for each in (ratings, orders)
         )
         end = time if ends is None else np.fmax(np.array(ends, float), time).astype(np.int64)
-        sorting = [np.nan_to_num(rating, nan=np.inf), tie_breaks(time, keys)]
-        sorting += [np.nan_to_num(order, nan=np.inf), time]
+        sorting = [end, np.fmax(rating, -np.inf), tie_breaks(time, keys)]
+        sorting += [np.fmax(order, -np.inf), time]
         rows = np.lexsort(sorting)
         is_new = np.ones(len(rows), bool)
         is_new[1:] = np.any([key[rows[1:]] != key[rows[:-1]] for key in sorting], axis=0)

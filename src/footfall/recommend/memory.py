@@ -15,7 +15,7 @@ from footfall.recommend.impact import Impacts
 from footfall.recommend.rows import Rows, Scale, liking
 from footfall.recommend.shelf import Shelf, build_shelf
 
-_MOST_AT_ONE_TIME = 2_000  # visits compared when a log has dates but no times
+_MOST_COMPARED = 20_000  # visits: in a log with dates but no times, very many begin together
 
 
 @dataclass(frozen=True)
@@ -89,15 +89,18 @@ class Memory:
 
     def recognise(self, given: Rows) -> int:
         """The visitor whose visits these rows repeat, or -1."""
+        found = self.lookalikes(given, _MOST_COMPARED)
+        return int(found[0]) if len(found) else -1
+
+    def lookalikes(self, given: Rows, most_visits: int) -> Ints:
+        """Visitors with visits that these rows repeat, those with most such rows first."""
         visits = self.visits
         low = np.searchsorted(visits.time, given.visit_start)
         high = np.searchsorted(visits.time, given.visit_start, "right")
-        high = np.minimum(high, low + _MOST_AT_ONE_TIME * 100 // max(100, len(low)))
+        high = np.minimum(high, low + max(1, most_visits // max(1, len(low))))
         visitor, size = _repeated(visits, low, high, given.visit_edges, given.item)
-        if len(visitor) == 0:
-            return -1
         visitors, which = np.unique(visitor, return_inverse=True)
-        return int(visitors[np.bincount(which, size).argmax()])
+        return visitors[np.argsort(-np.bincount(which, size), kind="stable")]
 
 
 @kernel

@@ -13,13 +13,15 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.sheet import Source
+from footfall.kernels import Ints
 from footfall.options import one_of, parsed, whole_number
 from footfall.recommend.live import Live
+from footfall.recommend.memory import Memory
 from footfall.recommend.options import METHODS, RecommendOptions
 from footfall.recommend.rows import Rows
 from footfall.recommend.sources import Log, read_log
 from footfall.recommend.stored import index_of, read_live, write_memory
-from footfall.recommend.training import CASES, remember, train
+from footfall.recommend.training import remember, train
 from footfall.store.folders import MODEL
 from footfall.store.models import open_model
 from footfall.venue.venue import Venue
@@ -70,10 +72,11 @@ class Recommender:
         return self.live.contexts.table(self.live.memory)
 
     def fit(self, source: Source | Activity, **keywords: Any) -> Self:
-        return self.fit_log(*read_log(source, keywords, RecommendOptions))
+        log, options = read_log(source, keywords, RecommendOptions)
+        return self.fit_memory(log, remember(log, log.rows(), options))
 
-    def fit_log(self, log: Log, options: RecommendOptions, cases: int = CASES) -> Self:
-        self._live = train(log, remember(log, log.rows(), options), self.method, cases)
+    def fit_memory(self, log: Log, memory: Memory, validation: Ints | None = None) -> Self:
+        self._live = train(log, memory, self.method, validation)
         self._reading, self._venue = log.reading, log.venue
         return self
 
@@ -87,12 +90,13 @@ class Recommender:
         if (catalogue := memory.catalogue.with_news(log.catalogue)) is not memory.catalogue:
             live = replace(live, memory=replace(memory, catalogue=catalogue))
         at, batches, rows = max(log.until, memory.trained_until), [], []
+        visitors = len(log.visitor_ids) + len(log.idle)
         for done, (visitor, own) in enumerate(_each_visitor(log, live), 1):
             items, scores, reasons, ratings, context = live.answer(own, top, at)
             columns = zip_longest(items, scores, reasons, ratings or [])
             rows += [(visitor, rank, *row, context) for rank, row in enumerate(columns, 1)]
             if done % _BATCH == 0:
-                progress.step("Suggesting", done, len(log.visitor_ids))
+                progress.step("Suggesting", done, visitors)
                 batches.append(pl.DataFrame(rows, _COLUMNS, orient="row"))
                 rows = []
         absent = ["rating"] * (memory.scale is None) + ["context"] * (not live.contexts.names)
@@ -136,6 +140,8 @@ class Recommender:
 
 def _each_visitor(log: Log, live: Live) -> Iterator[tuple[str, Rows]]:
     rows = log.rows(live.memory.catalogue.codes_of(log.catalogue.met))
-    ids, edges = log.visitor_ids.gather(log.frame["visitor"].unique().sort()), rows.visitor_edges
+    ids, edges = log.visitor_ids, rows.visitor_edges
     for visitor, first, stop in zip(ids, edges[:-1].tolist(), edges[1:].tolist(), strict=True):
         yield visitor, rows.of_visits(first, stop)
+    for visitor in log.idle:
+        yield visitor, rows.of_visits(0, 0)

@@ -43,7 +43,7 @@ def nearest(shelf: Shelf, query: Vector, view: View, count: int) -> Neighbours:
 
 
 @inner
-def _in_view(shelf: Shelf, item: int, view: View, most: int) -> tuple[int, int, int, int]:
+def in_view(shelf: Shelf, item: int, view: View, most: int) -> tuple[int, int, int, int]:
     """An item's holders nearest in time: a stretch before the hidden ones, and one after."""
     low, high = shelf.item_edges[item], shelf.item_edges[item + 1]
     before = first_from(shelf.holder, low, high, view.before)
@@ -65,7 +65,7 @@ def _cosines(
     for each_weight in weight:
         squares += each_weight**2
     for asked in range(len(item)):
-        low, before, after, high = _in_view(shelf, item[asked], view, each)
+        low, before, after, high = in_view(shelf, item[asked], view, each)
         share = weight[asked] / np.sqrt(squares)
         for step in range(before - low + high - after):
             at = low + step if low + step < before else low + step - before + after
@@ -94,48 +94,14 @@ def votes(shelf: Shelf, vector: Ints, similarity: Floats) -> Floats:
     return scores
 
 
-@kernel
-def companions(
-    shelf: Shelf, seeds: Ints, pulls: Floats, view: View, each: int, fading: Floats
-) -> tuple[Floats, Ints]:
-    """What others had just before and after the seeds, and the seed that speaks most for each.
-
-    There is a row of scores for each row of `pulls`, which weighs the seeds, and of `fading`,
-    which weighs the steps from a seed and has the seed in its middle.
-    """
-    items, reach = len(shelf.item_edges) - 1, fading.shape[1] // 2
-    scores = np.zeros((items, len(pulls)), np.float32)
-    strongest, because = np.zeros(items, np.float32), np.zeros(items, np.int32)
-    for seed in range(len(seeds)):
-        low, before, after, high = _in_view(shelf, seeds[seed], view, each)
-        count = before - low + high - after
-        others = 2
-        for step in range(count):
-            at = low + step if low + step < before else low + step - before + after
-            others += shelf.visitor[shelf.holder[at]] != view.own
-        for step in range(count):
-            at = low + step if low + step < before else low + step - before + after
-            vector, middle = shelf.holder[at], shelf.entry[at]
-            if shelf.visitor[vector] == view.own or shelf.weight[middle] <= 0:
-                continue
-            first = max(shelf.edges[vector], middle - reach)
-            for entry in range(first, min(shelf.edges[vector + 1], middle + reach + 1)):
-                item, vote = shelf.item[entry], shelf.weight[entry] / others
-                for row in range(len(pulls)):
-                    scores[item, row] += (
-                        vote * pulls[row, seed] * fading[row, entry - middle + reach]
-                    )
-                vote *= pulls[0, seed] * fading[0, entry - middle + reach]
-                if vote > strongest[item]:
-                    strongest[item], because[item] = vote, seeds[seed]
-    return scores, because
-
-
-@kernel
-def top_positions(scores: Floats, allowed: Bools, count: int) -> Ints:
+def top_positions(scores: Floats, allowed: Bools, count: int, above: float = -np.inf) -> Ints:
     """The positions of the highest allowed scores, best first. Ties go to the earlier."""
+    return _top_positions(scores, allowed, count, above)
+
+
+@kernel
+def _top_positions(scores: Floats, allowed: Bools, count: int, least: float) -> Ints:
     best, kept = np.empty(min(count, len(scores)), np.int64), 0
-    least = -np.inf
     for at in range(len(scores)):
         if scores[at] > least and allowed[at]:
             kept = min(kept + 1, len(best))

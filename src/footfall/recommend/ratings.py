@@ -1,12 +1,10 @@
 """Predicted ratings: the item's level, the visitor's, and what surprised the neighbours."""
 
-from typing import Any
-
 import numpy as np
 
 from footfall.kernels import Bools, Floats, Ints
 from footfall.recommend.memory import Memory
-from footfall.recommend.neighbours import votes
+from footfall.recommend.neighbours import Neighbours, votes
 from footfall.recommend.rows import Scale, owners
 from footfall.recommend.visit import Visit
 
@@ -28,20 +26,19 @@ class Rater:
         of_items = levels(shelf.item, above, _ITEM_DOUBT)
         above = is_rated * (above - levels(visitor, above - of_items, _VISITOR_DOUBT))
         self._above = above.astype(np.float32)
-        self._sums: Any = np.bincount(shelf.item, self._above, len(memory.catalogue))
-        self._counts: Any = np.bincount(shelf.item, is_rated, len(memory.catalogue))
+        self._sums = np.bincount(shelf.item, self._above, len(memory.catalogue))
+        self._counts = np.bincount(shelf.item, is_rated, len(memory.catalogue))
         surprise = is_rated * (above - levels(shelf.item, above, _ITEM_DOUBT))
         self._surprises = shelf._replace(weight=surprise.astype(np.float32))
         self._rated = shelf._replace(weight=is_rated.astype(np.float32))
 
-    def predict(self, visit: Visit, rows: Bools, item: Ints) -> Floats:
+    def predict(self, visit: Visit, rows: Bools, neighbours: Neighbours, item: Ints) -> Floats:
         """Going by some of the visitor's rows."""
         levels = self._levels(visit)
         is_rated = rows & ~np.isnan(visit.rating)
         above, is_now = (visit.rating - levels[visit.item])[is_rated], visit.age[is_rated] == 0
         own = above.sum() / (len(above) + _VISITOR_DOUBT)
         own += (above[is_now] - own).sum() / (is_now.sum() + _VISIT_DOUBT)
-        neighbours = visit.like_visitors(rows)
         doubt = _NEIGHBOUR_DOUBT / max(1, len(neighbours.vector))
         theirs = votes(self._surprises, *neighbours)[item]
         theirs /= votes(self._rated, *neighbours)[item] + doubt
@@ -51,8 +48,8 @@ class Rater:
         """Each item's usual rating among other visitors."""
         own, sums, counts = (
             self._memory.entries_of(visit.own),
-            self._sums.copy(),
-            self._counts.copy(),
+            self._sums.astype(float),
+            self._counts.astype(float),
         )
         sums[self._rated.item[own]] -= self._above[own]
         counts[self._rated.item[own]] -= self._rated.weight[own]

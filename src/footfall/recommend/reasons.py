@@ -1,12 +1,15 @@
 """Why each item is suggested, in words."""
 
-from footfall.kernels import Floats, Ints
+import numpy as np
+
+from footfall.kernels import Floats, Ints, ranges
 from footfall.recommend.signals import SIGNALS, Evidence
 from footfall.recommend.visit import Visit
 
 _POPULAR, _AGAIN = "popular", "liked on earlier visits"
 _LIKE_NOW, _LIKE_EVER = "liked by visitors who chose as in this visit", "liked by similar visitors"
 _WORDS = {
+    "onward": "liked in visits like this one",
     "visits": "liked in visits like this one",
     "sto": _LIKE_NOW,
     "sclt": _LIKE_EVER,
@@ -16,6 +19,9 @@ _WORDS = {
     "popular": _POPULAR,
     "habit": _AGAIN,
     "lately": _AGAIN,
+    "hour": "liked on earlier visits at this time of day",
+    "routine": "came next on earlier visits",
+    "had": "liked before",
     "here": "already in this visit",
     "last": "already in this visit",
 }
@@ -26,6 +32,7 @@ _OF_METHODS = {
     "sllt": "liked by visitors who chose as in the latest visits",
     "sclt": "liked by visitors who chose as in this visit and ones like it",
 }
+_SEARCHED = 100  # of a visitor's latest likes, for a value in common
 _SIGNALS = list(SIGNALS)
 
 
@@ -35,30 +42,37 @@ def method_reason(method: str, has_votes: bool) -> str:
 
 def blend_reasons(visit: Visit, evidence: Evidence, weights: Floats, chosen: Ints) -> list[str]:
     """The signal that lifts each chosen candidate most above the others."""
-    signals = evidence.signals[chosen]
+    signals, item = evidence.signals[chosen], evidence.item[chosen].tolist()
     lift = (signals - evidence.signals.sum(axis=0) / max(1, len(evidence.item))) * weights
-    lift[(signals <= 0) | (weights <= 0)] = -1e9
+    lift[(signals <= 0) | (weights <= 0)] = -np.inf
     names, reasons = visit.memory.catalogue.names, []
-    for at, row in zip(chosen.tolist(), lift, strict=True):
-        signal = _SIGNALS[row.argmax()]
-        if row.max() <= -1e9:
-            reasons.append(_POPULAR if visit.fans[evidence.item[at]] else "not yet tried by others")
-        elif signal in _WORDS:
-            reasons.append(_WORDS[signal])
-        elif signal in ("next", "around"):
-            reasons.append(f"often goes with {names[evidence.goes_with[at]]}")
-        else:
-            reasons.append(_likeness(visit, evidence.item[at], evidence.most_like[at]))
+    for at, code, ranked, row in zip(chosen, item, np.argsort(-lift).tolist(), lift, strict=True):
+        reason = None
+        for signal in (_SIGNALS[each] for each in ranked if row[each] > -np.inf):
+            if signal in evidence.goes_with:
+                reason = f"often goes with {names[evidence.goes_with[signal][at]]}"
+            else:
+                reason = _WORDS.get(signal) or _likeness(visit, code, signal == "taste")
+            if reason:
+                break
+        reasons.append(reason or (_POPULAR if visit.fans[code] else "not yet tried by others"))
     return reasons
 
 
-def _likeness(visit: Visit, item: int, other: int) -> str:
-    catalogue, weights = visit.memory.catalogue, visit.attribute_weights
-    knowledge, impacts = catalogue.knowledge, visit.memory.impacts
-    shared = sorted(set(knowledge.symbols_of(item)) & set(knowledge.symbols_of(other)))
-    if not shared:
-        return f"similar to {catalogue.names[other]}"
-    telling = weights[knowledge.symbol_attribute[shared]] * impacts.rarity(shared, visit.era)
-    symbol = shared[telling.argmax()]
-    attribute = knowledge.attribute_label(knowledge.symbol_attribute[symbol])
-    return f"same {attribute} as {catalogue.names[other]}: {catalogue.value_name(symbol)}"
+def _likeness(visit: Visit, item: int, is_long_term: bool) -> str | None:
+    """The most telling value that the item shares with one that the visitor liked."""
+    catalogue = visit.memory.catalogue
+    knowledge, graph = catalogue.knowledge, catalogue.knowledge.graph
+    liked = (visit.item[visit.weight > 0] if is_long_term else visit.liked)[::-1][:_SEARCHED]
+    liked = liked[liked != item]
+    owner, fact = ranges(graph.edges[liked], graph.edges[liked + 1])
+    held = graph.symbol[fact]
+    shared = np.flatnonzero((held[:, None] == knowledge.symbols_of(item)).any(axis=1))
+    if len(shared) == 0:
+        similar = visit.similarity(liked, np.array([item]))
+        return f"similar to {catalogue.names[liked[similar.argmax()]]}" if similar.any() else None
+    weights = visit.attribute_weights[knowledge.symbol_attribute[held[shared]]]
+    best = shared[(weights * visit.memory.impacts.rarity(held[shared], visit.era)).argmax()]
+    attribute = knowledge.attribute_label(knowledge.symbol_attribute[held[best]])
+    other = catalogue.names[liked[owner[best]]]
+    return f"same {attribute} as {other}: {catalogue.value_name(held[best])}"

@@ -9,6 +9,8 @@ import numpy as np
 
 from footfall.kernels import Bools, Floats, Ints, frozen, kernel, run_edges
 
+_HIGHEST_STARS, _FEW_LIKES = 10, 0.1  # beyond both, the numbers are counts of plays or purchases
+
 
 class Rows(NamedTuple):
     """In order of visitor and time. A visitor is known only by their position."""
@@ -96,8 +98,11 @@ class Scale:
         if len(given) == 0:
             return None
         low, high = float(given.min()), float(given.max())
-        # A log of fours and fives is the top of a scale that starts at one.
-        return cls(low, high, (min(low, 1) + high) / 2 if liked_from is None else liked_from)
+        if liked_from is not None:
+            return cls(low, high, liked_from)
+        middle = (min(low, 1) + high) / 2  # fours and fives are the top of a scale from one
+        is_amount = high > _HIGHEST_STARS and (given >= middle).mean() < _FEW_LIKES
+        return cls(low, high, low if is_amount else middle)
 
 
 def liking(ratings: Floats, scale: Scale | None) -> Floats:

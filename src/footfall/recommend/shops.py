@@ -3,12 +3,16 @@
 import numpy as np
 import polars as pl
 
+from footfall import progress
 from footfall.io.clock import Clock
+from footfall.io.numbers import parse_flags
 from footfall.kernels import Bools
 from footfall.recommend.catalogue import LIMITS
 from footfall.recommend.knowledge import FACTS
 from footfall.tables import DAY
+from footfall.venue.sensitive import has_sensitive_word
 from footfall.venue.venue import Venue
+from footfall.wording import listed
 
 _AREAS_ACROSS = 6
 _SOLD_AT = ("shop", "store", "place", "tenant", "venue", "seller")
@@ -27,23 +31,37 @@ def is_shop(venue: Venue) -> Bools:
 
 
 def shop_facts(venue: Venue, shops: Bools) -> pl.DataFrame:
-    described = venue.places.filter(shops).select(
+    described = _with_areas(venue.places.filter(shops)).select(
         "name",
         "category",
+        "area",
         item="place",
         floor="floor " + pl.col("floor"),
         zone="in " + pl.col("parent"),
-        area=pl.format(
-            "{}{}", _strip("x").replace_strict(dict(enumerate("ABCDEF"))), _strip("y") + 1
-        ),
     )
-    facts = described.unpivot(index="item", variable_name="attribute").drop_nulls()
-    return facts.cast(FACTS).filter(pl.col("value").n_unique().over("attribute") > 1)
+    facts = described.unpivot(index="item", variable_name="attribute").drop_nulls().cast(FACTS)
+    tells_apart = pl.col("value").n_unique().over("attribute") > 1
+    return facts.filter(tells_apart | (pl.col("attribute") == "name"))
+
+
+def _with_areas(shops: pl.DataFrame) -> pl.DataFrame:
+    """An area is a square of a grid, such as C4, and is named after a shop in it if it can be."""
+    letter = _strip("x").replace_strict(dict(enumerate("ABCDEF")), return_dtype=pl.String)
+    shops = shops.with_columns(square=pl.format("{}{}", letter, _strip("y") + 1))
+    is_landmark = pl.col("name").is_unique() & ~pl.col("sensitive") & pl.col("square").is_not_null()
+    shops = shops.with_columns(landmark=pl.when(is_landmark).then("name"))
+    return shops.with_columns(
+        area=pl.coalesce("near " + pl.col("landmark").min().over("square"), "square")
+    )
 
 
 def _strip(axis: str) -> pl.Expr:
     """Strips with equal numbers of shops, so that areas are small where shops are dense."""
-    return (pl.col(axis).rank("min").cast(pl.Int64) - 1) * _AREAS_ACROSS // pl.col(axis).count()
+    return (
+        (pl.col(axis).rank("min").cast(pl.Int64) - 1)
+        * _AREAS_ACROSS
+        // pl.col(axis).count().clip(1)
+    )
 
 
 def item_limits(items: list[str], facts: pl.DataFrame, venue: Venue, clock: Clock) -> pl.DataFrame:
@@ -72,3 +90,18 @@ def item_limits(items: list[str], facts: pl.DataFrame, venue: Venue, clock: Cloc
     )
     is_limited = pl.col("sensitive") | opens.is_not_null() | closes.is_not_null()
     return limits.filter(is_limited).sort("item").cast(LIMITS)
+
+
+def described_limits(facts: pl.DataFrame) -> pl.DataFrame:
+    """Items may be places. Their `sensitive` attribute decides, and else their category does."""
+    attribute = pl.col("attribute").str.to_lowercase()
+    said = facts.filter(attribute == "sensitive")
+    categories = facts.filter(attribute == "category", has_sensitive_word(pl.col("value")))
+    guessed = categories.join(said, on="item", how="anti")["item"].unique().sort()
+    if len(guessed):
+        progress.note(
+            f"Kept from newcomers, since their category is sensitive: {listed(guessed, most=3)}. "
+            "To decide otherwise, give an item the attribute sensitive, with yes or no."
+        )
+    item = pl.concat([guessed, said["item"].filter(parse_flags(said["value"]))])
+    return item.to_frame().with_columns(sensitive=True, opens=None, closes=None).cast(LIMITS)

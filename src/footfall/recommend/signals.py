@@ -4,82 +4,120 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.kernels import Floats, Ints, ranges
-from footfall.recommend.methods import like_visits, remembered, visitor_votes
-from footfall.recommend.neighbours import companions, top_positions, votes
+from footfall.kernels import Floats, Ints
+from footfall.recommend.companions import Reach, companions
+from footfall.recommend.habits import HABITS, habits
+from footfall.recommend.methods import remembered, visitor_votes
+from footfall.recommend.neighbours import nearest, top_positions, votes
+from footfall.recommend.tastes import kin, lift, likeness
 from footfall.recommend.visit import Visit
 
-_SEEDS, _HOLDERS, _REACH = 16, 100, 12
-_STEPS = np.arange(-_REACH, _REACH + 1)
-# What comes right after the latest items, and what lies round any of them.
-_FADING = np.array(
-    [np.where(_STEPS > 0, 1, 0.5) * 0.7 ** np.abs(_STEPS), 0.93 ** np.abs(_STEPS)], np.float32
-) * (_STEPS != 0)
-_PULLS = np.array([0.6, 0.92])[:, None] ** np.arange(_SEEDS)[::-1]
-_TREND_ROWS = (1_000, 10_000)
-_LIKED_COMPARED, _KIN_VALUES, _KIN_EACH = 5, 6, 8
+_ERA = 1 / 30
+_NEXT = Reach(seeds=2, pull=0.2, holders=400, steps=10, fading=0.8, backwards=0.2, era=1e9)
+_AROUND = Reach(seeds=12, pull=0.8, holders=60, steps=12, fading=0.85, backwards=0.7, era=_ERA)
+_WIDE = Reach(seeds=40, pull=0.97, holders=40, steps=8, fading=0.9, backwards=1.0, era=_ERA)
+_LIKE_VISITS = 150
+_TREND_ROWS = (500, 5_000)
+_TASTE_ROWS = 300
 _SHORT_LIST = 40  # from each source of candidates
 
 
 class Signal(NamedTuple):
-    floor: float  # a signal x enters the blend as log(1 + x / floor)
+    floor: float | None  # a signal x enters the blend as log(1 + x / floor), or else as it is
     prior: float  # its weight where there are too few visits to learn one
+    is_learned: bool = True
 
 
 SIGNALS = {
-    "next": Signal(0.003, 0.4),
-    "around": Signal(0.003, 0.3),
-    "visits": Signal(0.02, 0.3),
+    "next": Signal(0.01, 0.6),
+    "around": Signal(0.002, 0.1),
+    "wide": Signal(0.002, 0.05),
+    "onward": Signal(0.002, 0.15),
+    "visits": Signal(0.02, 0.2),
     "sto": Signal(0.02, 0.1),
     "sclt": Signal(0.02, 0.1),
     "sflt": Signal(0.02, 0.1),
-    "trend": Signal(1.0, 0.1),
-    "season": Signal(1.0, 0.1),
+    "trend": Signal(1.0, 0.05),
+    "season": Signal(1.0, 0.05),
     "popular": Signal(1.0, 0.05),
     "habit": Signal(0.2, 0.3),
-    "lately": Signal(0.2, 0.2),
-    "alike": Signal(1.0, 1.0),
-    "closest": Signal(1.0, 1.0),
-    "here": Signal(1.0, -2.0),
-    "last": Signal(1.0, -2.0),
+    "lately": Signal(0.2, 0.1),
+    "hour": Signal(0.2, 0.3),
+    "routine": Signal(0.2, 0.5),
+    "had": Signal(None, 0.3),
+    "here": Signal(None, -1.0),
+    "last": Signal(None, -0.5),
+    "alike": Signal(None, 0.7),
+    "closest": Signal(None, 0.7),
+    "lift": Signal(None, 0.2),
+    "taste": Signal(None, 0.1),
+    # People rate what lies next to a disappointment too, so the data would call it a like.
+    "shunned": Signal(0.002, -0.15, is_learned=False),
 }
-_FLOORS = np.array([signal.floor for signal in SIGNALS.values()], np.float32)
+_IS_LOGGED = np.array([signal.floor is not None for signal in SIGNALS.values()])
+_FLOORS = np.array([[signal.floor] for signal in SIGNALS.values() if signal.floor], np.float32)
 
 
 class Evidence(NamedTuple):
     item: Ints  # the candidates
     signals: Floats  # a row for each, in the order of SIGNALS
-    goes_with: Ints  # the visit's item that it most often goes with
-    most_like: Ints  # the visit's item that it is most like, or -1
+    goes_with: dict[str, Ints]  # by signal, the visitor's item that speaks most for each
 
 
 def gather(visit: Visit, threshold: float, top: int) -> Evidence:
-    memory, seeds = visit.memory, visit.liked[-_SEEDS:]
-    pulls = _PULLS[:, _SEEDS - len(seeds) :]
-    pulls = pulls / np.maximum(pulls.sum(axis=1, keepdims=True), 1)
-    near, goes_with = companions(memory.visits, seeds, pulls, visit.view, _HOLDERS, _FADING)
-    sources = [
-        *np.ascontiguousarray(near.T),
-        votes(memory.visits, *like_visits(visit)),
-        *(visitor_votes(visit, remembered(visit, m, threshold)) for m in ("sto", "sclt", "sflt")),
-        *(_trend(visit, rows) for rows in _TREND_ROWS),
-        visit.fans,
-        *_habits(visit),
-    ]
-    is_candidate = np.zeros(len(memory.catalogue), bool)
-    is_candidate[_kin(visit)] = True
-    for scores in sources:
-        best = top_positions(scores, visit.allowed, _SHORT_LIST)
-        is_candidate[best[scores[best] > 0]] = True
-    is_candidate[top_positions(visit.fans, visit.allowed, max(top, _SHORT_LIST))] = True
-    item = np.flatnonzero(is_candidate & visit.allowed)
-    alike, closest, most_like = _likeness(visit, item)
-    is_here = np.zeros(len(is_candidate), bool)
-    is_here[visit.current.item] = True
-    is_last = is_here[item] & (item == (visit.item[-1] if len(visit.item) else -1))
-    columns = [*(scores[item] for scores in sources), alike, closest, is_here[item], is_last]
-    signals = np.log1p(np.maximum(np.array(columns, np.float32).T, 0) / _FLOORS)
-    return Evidence(item, signals, goes_with[item], most_like)
+    shelf, liked = visit.memory.visits, visit.item[visit.weight > 0]
+    asked = {"next": (visit.liked, _NEXT), "around": (visit.liked, _AROUND), "wide": (liked, _WIDE)}
+    near = {
+        name: companions(shelf, seeds, visit.view, reach) for name, (seeds, reach) in asked.items()
+    }
+    sources = {name: scores for name, (scores, _) in near.items()}
+    around = sources["around"]
+    second = top_positions(around, around > 0, _AROUND.seeds)
+    sources |= {
+        "onward": companions(shelf, second, visit.view, _AROUND, around[second])[0],
+        "visits": _votes_of_visits(visit),
+        "sto": visitor_votes(visit, remembered(visit, "sto", threshold)),
+        "sclt": visitor_votes(visit, remembered(visit, "sclt", threshold)),
+        "sflt": votes(visit.memory.visitors, *visit.like_visitors_lately),
+        "trend": _trend(visit, _TREND_ROWS[0]),
+        "season": _trend(visit, _TREND_ROWS[1]),
+    }
+    own = habits(visit) if visit.memory.settings.repeats else None
+    item = _candidates(visit, list(sources.values()), own, top)
+    found = {name: scores[item] for name, scores in sources.items()}
+    found |= dict(zip(HABITS, _of_candidates(own, visit, item), strict=True))
+    found["alike"], found["closest"] = likeness(visit, item)
+    found["lift"] = lift(visit, visit.liked[-_AROUND.seeds :], _AROUND.pull, item)
+    found["taste"] = lift(visit, liked[-_TASTE_ROWS:], 0.99, item)
+    found["popular"], found["shunned"] = visit.fans[item], _shunned(visit, item, found["around"])
+    signals = np.array([found[name] for name in SIGNALS], np.float32)
+    signals[_IS_LOGGED] = np.log1p(np.maximum(signals[_IS_LOGGED], 0) / _FLOORS)
+    return Evidence(item, signals.T, {name: seed[item] for name, (_, seed) in near.items()})
+
+
+def _candidates(visit: Visit, sources: list[Floats], own: Floats | None, top: int) -> Ints:
+    allowed = visit.allowed
+    lists = [kin(visit), top_positions(visit.fans, allowed, max(top, _SHORT_LIST))]
+    lists += [top_positions(scores, allowed, _SHORT_LIST, 0.0) for scores in sources]
+    if own is not None:
+        lists.append(visit.whole.item[np.argsort(-own.sum(axis=0))[: 2 * _SHORT_LIST]])
+    item = np.unique(np.concatenate(lists))
+    return np.asarray(item[allowed[item]])
+
+
+def _of_candidates(own: Floats | None, visit: Visit, item: Ints) -> Floats:
+    columns = np.zeros((len(HABITS), len(item)))
+    if own is not None:
+        _, at, source = np.intersect1d(item, visit.whole.item, True, return_indices=True)
+        columns[:, at] = own[:, source]
+    return columns
+
+
+def _votes_of_visits(visit: Visit) -> Floats:
+    shelf = visit.memory.visits
+    vector, cosine = nearest(shelf, visit.current, visit.view, _LIKE_VISITS)
+    apart = np.abs(vector - visit.view.before) / (_ERA * len(shelf.time))
+    return votes(shelf, vector, (cosine / (1 + apart)).astype(np.float32))
 
 
 def _trend(visit: Visit, rows: int) -> Floats:
@@ -87,40 +125,15 @@ def _trend(visit: Visit, rows: int) -> Floats:
     shelf = visit.memory.visits
     end = shelf.edges[visit.view.before]
     window = slice(max(0, end - rows), end)
-    liked = shelf.item[window][shelf.weight[window] > 0]
-    return np.bincount(liked, minlength=len(visit.allowed)).astype(np.float32)
+    likes = np.bincount(shelf.item[window], shelf.weight[window] > 0, len(visit.allowed))
+    return likes.astype(np.float32)
 
 
-def _habits(visit: Visit) -> list[Floats]:
-    """The visitor's own earlier likes: over all visits, and mostly the last few."""
-    habits = np.zeros((2, len(visit.allowed)), np.float32)
-    if visit.memory.settings.repeats:
-        earlier = visit.age > 0
-        for habit, fading in zip(habits, (0.98, 0.7), strict=True):
-            kept = visit.weight[earlier] * fading ** visit.age[earlier]
-            np.add.at(habit, visit.item[earlier], kept.astype(np.float32))
-    return list(habits)
-
-
-def _kin(visit: Visit) -> Ints:
-    """Items that share the visit's rarest values. This is how a new item gets on the list."""
-    knowledge, liked = visit.memory.catalogue.knowledge, visit.liked[-_LIKED_COMPARED:]
-    edges = knowledge.graph.edges
-    symbols, counts = np.unique(
-        knowledge.graph.symbol[ranges(edges[liked], edges[liked + 1])[1]], return_counts=True
-    )
-    weight = visit.attribute_weights[knowledge.symbol_attribute[symbols]]
-    telling = counts * weight * visit.memory.impacts.rarity(symbols, visit.era)
-    symbols = symbols[np.argsort(-telling, kind="stable")[:_KIN_VALUES]]
-    edges, holders = visit.memory.holders
-    stop = np.minimum(edges[symbols + 1], edges[symbols] + _KIN_EACH)
-    return holders[ranges(edges[symbols], stop)[1]]
-
-
-def _likeness(visit: Visit, item: Ints) -> tuple[Floats, Floats, Ints]:
-    liked = visit.liked[-_LIKED_COMPARED:]
-    if len(liked) == 0:
-        return np.zeros(len(item)), np.zeros(len(item)), np.full(len(item), -1)
-    similar = visit.similarity(liked, item)
-    similar[liked[:, None] == item] = 0
-    return similar.mean(axis=0), similar.max(axis=0), liked[similar.argmax(axis=0)]
+def _shunned(visit: Visit, item: Ints, around_likes: Floats) -> Floats:
+    """How much more each item goes with the visit's dislikes than with its likes."""
+    disliked = visit.current.item[visit.current.weight < 0]
+    if len(disliked) == 0:
+        return np.zeros(len(item))
+    around = companions(visit.memory.visits, disliked, visit.view, _AROUND)[0][item]
+    share = len(disliked) / len(visit.current.item)
+    return share * around - (1 - share) * around_likes

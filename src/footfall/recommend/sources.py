@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,9 +11,10 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.inputs import VISIT_TABLES, Inputs, read_inputs, read_table
-from footfall.io.columns import MissingColumnsError
-from footfall.io.folder import LOG, as_folder, find_tables, read_settings
+from footfall.io.files import read_sheets
+from footfall.io.folder import LOG, find_tables, read_settings
 from footfall.io.ids import categories
+from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.kernels import Ints, ints
@@ -20,8 +22,8 @@ from footfall.recommend.catalogue import Catalogue
 from footfall.recommend.knowledge import FACTS
 from footfall.recommend.options import RecommendOptions
 from footfall.recommend.rows import Rows, as_rows, shuffle_keys, tie_breaks
-from footfall.recommend.shops import is_shop, item_limits, shop_facts
-from footfall.tables import SCHEMAS, SECOND
+from footfall.recommend.shops import described_limits, is_shop, item_limits, shop_facts
+from footfall.tables import LOGS, SCHEMAS, SECOND
 from footfall.venue.places import venue_from_places
 from footfall.venue.siting import Site
 from footfall.venue.venue import Venue
@@ -32,6 +34,7 @@ from footfall.visits.rules import USUAL_GAP
 from footfall.wording import duration, listed
 
 TABLES = ("items", "places", "sensors", "visitors")
+_LARGEST_RATING = 10**12
 _Options = TypeVar("_Options", bound=RecommendOptions)
 
 
@@ -41,13 +44,18 @@ class NothingToLearnError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """`frame` has visitor, time, end, item and rating, in order, with codes for the ids."""
+    """`frame` has visitor, time, end, item and rating, in order. An item is its code."""
 
     frame: pl.DataFrame
-    visitor_ids: pl.Series
     catalogue: Catalogue
     reading: dict[str, Any]  # the options that read another log alike
     venue: Venue | None = None  # of shops
+    idle: tuple[str, ...] = ()  # visitors who have been in no shop
+
+    @property
+    def visitor_ids(self) -> pl.Series:
+        """By position in `rows`."""
+        return self.frame["visitor"].unique(maintain_order=True).cast(pl.String)
 
     @property
     def until(self) -> int:
@@ -75,7 +83,8 @@ def read_log(
     }
     if not isinstance(source, Activity):
         options = kind.of(given, read_settings(source))
-        return _read(_tables_at(source) | tables, options, venue), options
+        logs = LOGS if options.suggest == "shops" else ("interactions", *LOGS)
+        return _read(find_tables(source, logs) | tables, options, venue), options
     if tables.keys() - {"items"} or given.get("suggest") == "items":
         raise InputError("An Activity is already read, and holds only shops. Give the log itself.")
     options, items = kind.of(given), tables.get("items")
@@ -84,35 +93,23 @@ def read_log(
 
 
 def _read(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
-    if options.suggest != "shops":
-        try:
-            return _read_interactions(sources, options)
-        except MissingColumnsError as no_items:
-            if options.suggest == "items" or "interactions" in sources:
-                raise
-            try:
-                return _read_shops(sources, options, venue)
-            except MissingColumnsError:
-                raise no_items from None
+    if (options.suggest or _what_it_holds(sources, options)) == "items":
+        return _read_interactions(sources, options)
     return _read_shops(sources, options, venue)
 
 
-def _tables_at(source: Source) -> dict[str, Any]:
-    """As `find_tables`, but interactions will do for a log."""
-    folder = as_folder(source)
-    if folder is None or not any(folder.glob("[iI]nteractions*")):
-        return find_tables(source)
-    try:
-        return find_tables(source)
-    except InputError:
-        named = {name: sorted(folder.glob(f"{name}*")) for name in ("interactions", *TABLES)}
-        return {name: files for name, files in named.items() if files}
+def _what_it_holds(sources: dict[str, Any], options: RecommendOptions) -> str:
+    """A log with no name is known by its columns."""
+    if "interactions" in sources or LOG not in sources:
+        return "items" if "interactions" in sources else "shops"
+    finder, schemas = Reader(options).finder, [SCHEMAS[name] for name in ("interactions", *LOGS)]
+    sheets = read_sheets(sources[LOG], lambda rows: finder.header_row(rows, schemas))
+    kinds = {finder.match(each.origin, each.headers, schemas)[0].name for each in islice(sheets, 1)}
+    return "shops" if kinds.intersection(LOGS) else "items"
 
 
 def _read_shops(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
     wanted = {name: source for name, source in sources.items() if name in (*VISIT_TABLES, "items")}
-    if not wanted.keys() & {LOG, "presence", "positions"}:
-        raise InputError("Shops are learned from a presence or positions log. Give one.")
     by_the_clock = bool(options.opening_hours or options.from_ or options.to)
     known = None if "places" in wanted else venue
     inputs = read_inputs(wanted, options, needs_zone=by_the_clock, venue=known)
@@ -122,7 +119,7 @@ def _read_shops(sources: dict[str, Any], options: RecommendOptions, venue: Venue
 def _read_interactions(sources: dict[str, Any], options: RecommendOptions) -> Log:
     reader = Reader(options)
     if (source := sources.get("interactions", sources.get(LOG))) is None:
-        raise MissingColumnsError("The folder holds no interactions. Add interactions.csv.")
+        raise InputError("The folder holds no interactions. Add interactions.csv.")
     log = reader.read(source, SCHEMAS["interactions"])
     others = {n: reader.read(sources[n], SCHEMAS[n]) for n in sources if n in ("items", "places")}
     reader.finder.refuse_unmet_choices()
@@ -157,21 +154,21 @@ def facts_of(items: pl.DataFrame | None) -> pl.DataFrame:
 
 
 def item_log(rows: pl.DataFrame, inputs: Inputs, options: RecommendOptions) -> Log:
-    """From the interactions that count. Their `visitor` is an Enum, or codes."""
+    """From the interactions that count."""
     gap, facts = options.visit_gap, facts_of(inputs.rows("items"))
     if gap is None:
         gap = USUAL_GAP
         progress.note(f"A visit's interactions end after {duration(gap)} of silence (--visit-gap).")
-    is_named = isinstance(rows["visitor"].dtype, pl.Enum)
-    visitors = categories(rows["visitor"]) if is_named else pl.Series(dtype=pl.String)
-    optional = [name for name in ("rating", "order") if name in rows.columns]
-    coded = rows.select(pl.col("visitor", "item").to_physical(), "time", *optional, end="time")
-    frame, met = _in_order(coded, categories(rows["item"]))
+    if "rating" in rows.columns and (rows["rating"].abs() > _LARGEST_RATING).any():
+        raise InputError(f"A rating is over {_LARGEST_RATING:,}. Mend it, or leave the column out.")
+    frame, met = _in_order(rows.with_columns(end="time"), categories(rows["item"]))
     if facts.height and not facts["item"].is_in(met).any():
         progress.note("The items table describes none of the log's items. Check that ids match.")
-    limits = item_limits(met, facts, inputs.venue, inputs.clock)
+    limits = pl.concat(
+        [item_limits(met, facts, inputs.venue, inputs.clock), described_limits(facts)]
+    )
     reading = {"suggest": "items", "visit_gap": gap, "timezone": inputs.clock.zone}
-    return Log(frame, visitors, Catalogue(met, facts, limits), reading)
+    return Log(frame, Catalogue(met, facts, limits), reading)
 
 
 def shop_log(activity: Activity, facts: pl.DataFrame) -> Log:
@@ -182,13 +179,20 @@ def shop_log(activity: Activity, facts: pl.DataFrame) -> Log:
         raise NothingToLearnError(
             "The log has no stays at shops or other places. Check --min-stay and the places table."
         )
-    stays = stays.select("visitor", "end", time="start", item="place")
+    visitor = with_ids(stays["visitor"], activity.visitor_ids)
+    stays = stays.select(visitor, "end", time="start", item="place")
     frame, met = _in_order(stays, venue.places["place"])
     facts = pl.concat([shop_facts(venue, shops), facts])
     limits = item_limits(venue.places["place"].to_list(), FACTS.to_frame(), venue, clock)
     reading = {name: getattr(rules, name) for name in ("checkins", "visit_gap", "min_stay")}
     reading |= {"suggest": "shops", "timezone": clock.zone}
-    return Log(frame, activity.visitor_ids, Catalogue(met, facts, limits), reading, venue)
+    idle = np.setdiff1d(ints(activity.counted_visits["visitor"].unique()), ints(visitor.unique()))
+    idle_ids = tuple(activity.visitor_ids.gather(idle))
+    return Log(frame, Catalogue(met, facts, limits), reading, venue, idle_ids)
+
+
+def with_ids(codes: pl.Series, ids: pl.Series) -> pl.Series:
+    return ids.cast(pl.Enum(ids)).gather(codes).alias("visitor")
 
 
 def _in_order(rows: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, list[str]]:
@@ -197,11 +201,8 @@ def _in_order(rows: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, list[st
     is_met = np.bincount(item, minlength=len(ids)) > 0
     met = ids.filter(is_met).to_list()
     item = (is_met.cumsum() - 1)[item]
-    absent = {name: pl.lit(None, pl.Float32) for name in {"rating", "order"} - {*rows.columns}}
-    rows = rows.with_columns(
-        item=item, tie=tie_breaks(ints(rows["time"]), shuffle_keys(met)[item]), **absent
-    )
-    keys = [key for key in ("visitor", "time", "order", "tie", "rating") if key not in absent]
-    is_new = pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))
-    rows = rows.sort(keys, nulls_last=True).filter(is_new)
-    return rows.select("visitor", "time", "end", "item", "rating"), met
+    tie = tie_breaks(ints(rows["time"]), shuffle_keys(met)[item])
+    # Ties are settled by the columns in turn, as `Live` settles them.
+    rating = pl.col("rating") if "rating" in rows.columns else pl.lit(None, pl.Float32)
+    rows = rows.select("visitor", "time", "^order$", tie=tie, rating=rating, until="end", item=item)
+    return sorted_distinct(rows)[0].select("visitor", "time", "item", "rating", end="until"), met

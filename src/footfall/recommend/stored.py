@@ -54,17 +54,18 @@ def read_live(folder: Path, index: dict[str, Any]) -> Live:
         columns = zip(Rows._fields, _TYPES, strict=True)
         rows = Rows(*(saved[name].astype(kind, casting="safe") for name, kind in columns))
     _check_rows(rows, len(catalogue.met))
-    scale = None if index["scale"] is None else Scale(*map(float, _in_order(index["scale"])))
-    memory = Memory(rows, catalogue, scale, _settings(index), int(np.int64(index["trained_until"])))
+    scale = (
+        None
+        if index["scale"] is None
+        else Scale(**{name: float(value) for name, value in dict(index["scale"]).items()})
+    )
+    _require(abs(index["trained_until"]) < 2**63, "times")
+    memory = Memory(rows, catalogue, scale, _settings(index), int(index["trained_until"]))
     weights = np.array([index["weights"][name] for name in SIGNALS], float).reshape(PRIOR.shape)
     tuning = Tuning(tuple(map(float, index["thresholds"])), weights)
     _require(len(tuning.thresholds) == len(LENGTHS) and np.isfinite(weights).all(), "weights")
     suggests = one_of("items", "shops")(index["reading"]["suggest"])
     return Live(memory, one_of(*METHODS)(index["method"]), tuning, _contexts(index), suggests)
-
-
-def _in_order(scale: dict[str, float]) -> list[float]:
-    return [scale["low"], scale["high"], scale["liked_from"]]
 
 
 def _settings(index: dict[str, Any]) -> Settings:

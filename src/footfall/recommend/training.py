@@ -3,6 +3,8 @@
 import numpy as np
 
 from footfall import progress
+from footfall.kernels import Ints
+from footfall.recommend.cases import validation_visits
 from footfall.recommend.contexts import Contexts
 from footfall.recommend.live import Live
 from footfall.recommend.memory import Memory, Settings
@@ -19,6 +21,8 @@ _SAMPLE = 200_000
 def remember(log: Log, rows: Rows, options: RecommendOptions) -> Memory:
     progress.step("Indexing visits")
     scale = Scale.of(rows.rating, options.liked_from)
+    if scale is not None and options.liked_from is None:
+        progress.note(f"A rating of {scale.liked_from:g} or more is a like (--liked-from).")
     repeats = log.venue is not None or (scale is None and _has_repeats(rows))
     settings = Settings(
         visit_gap=log.reading["visit_gap"],
@@ -31,9 +35,11 @@ def remember(log: Log, rows: Rows, options: RecommendOptions) -> Memory:
     return Memory(rows, log.catalogue, scale, settings, log.until)
 
 
-def train(log: Log, memory: Memory, method: str, cases: int = CASES) -> Live:
+def train(log: Log, memory: Memory, method: str, validation: Ints | None = None) -> Live:
+    if validation is None:
+        validation = validation_visits(memory.rows, CASES)
     needs_tuning = method in ("auto", "sclt", "sclt0")
-    tuning = tune(memory, cases, with_blend=method == "auto") if needs_tuning else Tuning()
+    tuning = tune(memory, validation, with_blend=method == "auto") if needs_tuning else Tuning()
     return Live(memory, method, tuning, Contexts.find(memory), log.reading["suggest"])
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from footfall import progress
 from footfall.kernels import Floats, Ints
+from footfall.learning.splits import sample
 from footfall.recommend.blend import PRIOR, fit_blend, situation, softmax
-from footfall.recommend.cases import Case, cases, sample, validation_visits
+from footfall.recommend.cases import Case, cases
 from footfall.recommend.memory import Memory
 from footfall.recommend.methods import (
     LENGTHS,
@@ -32,10 +33,14 @@ class Tuning:
     def threshold(self, visit: Visit) -> float:
         return self.thresholds[length_band(visit)]
 
+    def weights_for(self, visit: Visit) -> Floats:
+        """A visitor with no likes is unlike any validation visit, and gets the prior."""
+        return (self.weights if (visit.weight > 0).any() else PRIOR) @ situation(visit)
+
     def blended(self, visit: Visit, top: int) -> tuple[Evidence, Ints, Floats]:
         """The candidates, the positions of the best, and each one's chance of being had."""
         evidence = gather(visit, self.threshold(visit), top)
-        chances = softmax(evidence.signals @ (self.weights @ situation(visit)))
+        chances = softmax(evidence.signals @ self.weights_for(visit))
         chosen = np.argsort(-chances, kind="stable")[:top]
         return evidence, chosen, chances[chosen]
 
@@ -54,11 +59,10 @@ def sweep(visit: Visit, top: int) -> list[Ints]:
     return [lists[key] for key in keys]
 
 
-def tune(memory: Memory, most_cases: int, with_blend: bool) -> Tuning:
-    visits = validation_visits(memory.rows, most_cases)
+def tune(memory: Memory, visits: Ints, with_blend: bool) -> Tuning:
     progress.step("Learning when earlier visits help")
     returning = visits[~np.isin(visits, memory.rows.visitor_edges)]
-    tuning = Tuning(_thresholds(memory, sample(returning, most_cases // 3)))
+    tuning = Tuning(_thresholds(memory, sample(returning, len(visits) // 3)))
     if not with_blend:
         return tuning
     lessons = []

@@ -13,6 +13,7 @@ from footfall.recommend.similarity import cosine_max, similarity_table
 
 _COMPARED = 12  # the latest items of a visit that stand for it in Generalised Cosine Max
 _RECALLED = 20  # the latest earlier visits that are compared with this one
+_FADING = (0.97 ** np.arange(100)[::-1]).astype(np.float32)
 _EVEN_WEIGHT = 0.1  # so that no attribute counts for nothing, and a blank profile weighs all alike
 
 
@@ -29,6 +30,7 @@ class Visit:
         self.weight = liking(self.rating, memory.scale)
         self.earlier_visits = max(0, len(rows.visit_start) - 1)
         self.age = self.earlier_visits - owners(rows.visit_edges)[known]  # 0 for this visit's rows
+        self.starts = rows.visit_start
         self.start = int(rows.visit_start[-1]) if len(rows.visit_start) else at
         self._hidden = hidden or (self.start, self.start)
         self._asked: dict[bytes, Neighbours] = {}
@@ -75,9 +77,20 @@ class Visit:
     def like_visitors(self, rows: Bools) -> Neighbours:
         """The visitors most like some of this one's rows."""
         if (key := rows.tobytes()) not in self._asked:
-            shelf, count = self.memory.visitors, self.memory.settings.neighbours
-            self._asked[key] = nearest(shelf, self.vector(rows), self._view(shelf), count)
+            self._asked[key] = self._like_visitors(self.vector(rows))
         return self._asked[key]
+
+    @cached_property
+    def like_visitors_lately(self) -> Neighbours:
+        """By all of the visitor's rows, but each counts a little less than the next."""
+        item, weight = self.item[-len(_FADING) :], self.weight[-len(_FADING) :]
+        faded = weight * _FADING[len(_FADING) - len(item) :]
+        vector, cosine = self._like_visitors(as_vector(item, faded, len(self.memory.catalogue)))
+        return Neighbours(vector, cosine**2)
+
+    def _like_visitors(self, query: Vector) -> Neighbours:
+        shelf = self.memory.visitors
+        return nearest(shelf, query, self._view(shelf), self.memory.settings.neighbours)
 
     @cached_property
     def era(self) -> int:
