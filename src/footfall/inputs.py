@@ -9,10 +9,12 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.folder import LOG, find_tables
+from footfall.io.ids import as_text, categories, in_natural_order
+from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions, one_of, parsed
-from footfall.tables import LOGS, PARTIES, REQUESTS, SCHEMAS, SCORED
+from footfall.tables import LOGS, PARTIES, REQUESTS, SCHEMAS, SCORED, RowCounts
 from footfall.venue.locate import check_floors
 from footfall.venue.places import venue_from_places
 from footfall.venue.sensors import with_sensors
@@ -21,6 +23,7 @@ from footfall.venue.venue import Venue
 from footfall.wording import listed
 
 VISIT_TABLES = (LOG, *LOGS, "places", "sensors", "links", "visitors", "counts")
+_IDS = {"visitor", "place", "floor", "item"}
 _SCHEMAS = {name: (schema,) for name, schema in SCHEMAS.items()} | {
     LOG: tuple(SCHEMAS[name] for name in LOGS),
     REQUESTS.name: (REQUESTS,),
@@ -42,6 +45,47 @@ class Inputs:
 
     def rows(self, name: str) -> pl.DataFrame | None:
         return self.tables[name].rows if name in self.tables else None
+
+    def add(self, name: str, rows: pl.DataFrame) -> None:
+        """Put checked rows with a table's own: ids as text, and times on this clock."""
+        new = Table(name, "the live events", rows, RowCounts(rows.height), self.clock.elapsed)
+        site = Site([], self.venue.projection)
+        if name == "positions":
+            rows = _located(new, site)
+        table = self.tables.setdefault(name, new)
+        if table is not new:
+            table.counts.read += new.counts.read
+            table.counts.drop("no coordinates", new.counts.read - new.counts.used)
+        frames = [rows] if table is new else [table.rows, rows]
+        both = _stacked(frames, _IDS.intersection(SCHEMAS[name].roles))
+        if name in LOGS:
+            table.rows, table.has_ties = sorted_distinct(both)
+        else:
+            table.rows = both.unique(maintain_order=True)
+        table.counts.drop("duplicate", both.height - table.rows.height)
+        if name == "positions":
+            table.rows = _one_fix_a_moment(table, site)
+
+
+def _stacked(frames: list[pl.DataFrame], id_columns: set[str]) -> pl.DataFrame:
+    """One frame, with the ids of all in one Enum. A column of two types is read as text."""
+    types: dict[str, pl.DataType] = {}
+    for name in dict.fromkeys(name for frame in frames for name in frame.columns):
+        columns = [frame[name] for frame in frames if name in frame.columns]
+        if name in id_columns:
+            ids = (categories(each) if each.dtype == pl.Enum else each for each in columns)
+            types[name] = pl.Enum(in_natural_order(pl.concat(ids)))
+        elif len({column.dtype for column in columns}) > 1:
+            types[name] = pl.String()
+    alike = (
+        frame.with_columns(
+            as_text(each) if types[each.name] == pl.String else each.cast(types[each.name])
+            for each in frame
+            if each.name in types
+        )
+        for frame in frames
+    )
+    return pl.concat(alike, how="diagonal")
 
 
 def gather_sources(

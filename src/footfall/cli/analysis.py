@@ -1,5 +1,6 @@
 """analyze, demo, simulate and export."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import with_options, with_tables
+from footfall.cli.server import Port, until_stopped
 from footfall.cli.terminal import deliver, printable, say, working
 from footfall.options import AnalysisOptions
 from footfall.wording import counted
@@ -21,20 +23,37 @@ Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder t
 def analyze(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
     out: Folder,
+    live: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR|URL",
+            help="Add a server's events: give the folder it serves, or its database.",
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
     """Turn a log into visits, parties, a forecast and a report."""
     with working():
-        analysis = footfall.analyze(source, out=out, **options)
+        analysis = footfall.analyze(source, out=out, live=live, **options)
     _tell(analysis)
 
 
 @commands.command()
-def demo(out: Folder = Path("footfall-demo")) -> None:
+def demo(
+    out: Folder = Path("footfall-demo"),
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then show it live, with a crowd.")
+    ] = False,
+    port: Port = 8000,
+) -> None:
     """Simulate a mall and analyse it."""
     with working():
         analysis = footfall.demo(out)
     _tell(analysis)
+    if serve:
+        from footfall.server.demo import serve_demo
+
+        until_stopped(partial(serve_demo, analysis.folder, port), "The live page is at")
 
 
 def _tell(analysis: "footfall.Analysis") -> None:

@@ -1,5 +1,90 @@
-"""serve and replay."""
+"""serve, token and replay."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from footfall.cli.flags import Log, with_options
+from footfall.cli.terminal import say, working
+from footfall.options import ReadOptions
+from footfall.progress import step
+from footfall.wording import counted
+
 commands = typer.Typer()
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")]
+Port = Annotated[int, typer.Option(metavar="N", help="The port. 0 takes any that is free.")]
+
+
+def until_stopped(run: Callable[[Callable[[str], None]], None], doing: str) -> None:
+    """Show progress until a server is ready, and then its address."""
+    with ExitStack() as starting:
+        starting.enter_context(working())
+        step("Loading the analysis")
+
+        def on_ready(url: str) -> None:
+            starting.close()
+            say(f"{doing} {url} (Ctrl+C stops it)")
+
+        run(on_ready)
+
+
+@commands.command()
+def serve(
+    folder: Folder,
+    port: Port = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    workers: Annotated[int, typer.Option(metavar="N", help="Processes that answer.")] = 1,
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="For live events. Default: DIR.live/events.sqlite."),
+    ] = None,
+) -> None:
+    """Take live events, and answer over HTTP, with a live page."""
+    from footfall.server.run import serve
+
+    chosen: dict[str, Any] = {"host": host, "port": port, "workers": workers, "database": database}
+    until_stopped(lambda on_ready: serve(folder, on_ready=on_ready, **chosen), "Serving at")
+
+
+@commands.command()
+def token(
+    folder: Folder,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(metavar="events|suggest|watch", help="A narrower token. Repeatable."),
+    ] = None,
+) -> None:
+    """Show the server's token, or a narrower one for an app or a screen."""
+    from footfall.server.tokens import main_token, narrow_token
+    from footfall.store.folders import ANALYSIS
+
+    ANALYSIS.read_index(folder)
+    main, _ = main_token(folder)
+    print(narrow_token(main, ",".join(scope).split(",")) if scope else main)
+
+
+@commands.command()
+@with_options(ReadOptions)
+def replay(
+    log: Log,
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="The server. Its token is FOOTFALL_TOKEN.")
+    ] = "http://127.0.0.1:8000",
+    speed: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="1 is real time, 60 a minute a second. Default: flat out."),
+    ] = None,
+    from_: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The day or time to begin at.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Send a log's rows to a server, in order of time."""
+    from footfall.server.replay import replay
+
+    with working():
+        sent = replay(log, url=url, speed=speed, from_=from_, **options)
+    say(f"Sent {counted(sent, 'event')}.")

@@ -19,6 +19,8 @@ from footfall.visits.activity import Activity
 from footfall.visits.events import with_visits
 from footfall.visits.find import build_activity
 
+# "Boots" and "boots " are one query, also when counting who typed it.
+PLAIN_QUERY = pl.col("query").str.to_lowercase().str.replace_all(r"\s+", " ")
 _TABLES = ("places", "sensors", "searches", "labels", "links", "visitors")
 _COMPLETE_PLACES = 3
 _MATCHING_WEIGHT = 0.3  # of a sensor's cell, for a stay there to be one at that category
@@ -50,10 +52,11 @@ class Evidence:
         activity: Activity,
         options: SearchOptions,
         complete_only: bool = False,
+        offer: Offer | None = None,
     ) -> None:
         progress.step("Matching searches")
         self.activity, self.options = activity, options
-        self.offer = Offer(activity.venue, options, activity.coded_visits["day"])
+        self.offer = offer or Offer(activity.venue, options, activity.coded_visits["day"])
         self.features: dict[tuple[str, ...], pl.DataFrame] = {}  # kept by `visit_features`
         self.visits = activity.counted_visits
         if complete_only:
@@ -61,9 +64,7 @@ class Evidence:
         searches = _NO_SEARCHES.to_frame()
         if "searches" in inputs.tables:
             searches = with_visits("searches", inputs, activity)
-        # "Boots" and "boots " are one query, also when counting who typed it.
-        query = pl.col("query").str.to_lowercase().str.replace_all(r"\s+", " ")
-        searches = searches.with_columns(query).sort("time", "query", "person")
+        searches = searches.with_columns(PLAIN_QUERY).sort("time", "query", "person")
         queries = judged_queries(searches["query"].unique().sort(), self.offer)
         self.searches = searches.join(queries, on="query", maintain_order="left")
         if 2 * (placed := searches["visit"].count()) < searches.height:
@@ -130,16 +131,17 @@ class Evidence:
     @cached_property
     def best_search(self) -> pl.DataFrame:
         """For each visit, the search most likely to be for something here; null if it made none."""
-        ranked = self.placed_searches.sort(
-            "wanted", "shopping", descending=True, maintain_order=True
-        )
-        return self.by_visit(ranked.unique("visit", keep="first"))
+        return self.by_visit(best_first(self.placed_searches).unique("visit", keep="first"))
 
     @cached_property
     def main_category(self) -> pl.DataFrame:
         """For each visit, the category that had most of its time."""
         ranked = self.time_by_category.sort("share", "category", descending=[True, False])
         return self.by_visit(ranked.unique("visit", keep="first"))
+
+
+def best_first(searches: pl.DataFrame) -> pl.DataFrame:
+    return searches.sort("wanted", "shopping", descending=True, maintain_order=True)
 
 
 def _complete(activity: Activity) -> pl.DataFrame:

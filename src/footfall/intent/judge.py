@@ -120,7 +120,7 @@ class Judge:
             "visit",
             probability=self.probabilities(evidence).round(4),
             category=wants["category"],
-            reason=_reasons(search, main),
+            reason=reasons(search, main),
             shops=evidence.offer.nearest_shops(wants),
             start="start",
             searched=search["query"].is_not_null(),
@@ -138,7 +138,7 @@ def _origins(evidence: Evidence) -> pl.Series:
     return evidence.by_visit(origins)["origin"]
 
 
-def _reasons(search: pl.DataFrame, main: pl.DataFrame) -> pl.Series:
+def reasons(search: pl.DataFrame, main: pl.DataFrame) -> pl.Series:
     minutes = (pl.col("seconds") / 60).round().cast(pl.Int64)
     moved = (
         pl.when(pl.col("main").is_null())

@@ -12,12 +12,16 @@ from footfall.errors import InputError
 from footfall.intent.evidence import Evidence, read_evidence
 from footfall.intent.judge import Judge, has_usable_labels
 from footfall.intent.learners import METHODS, learner
+from footfall.intent.live import LiveIntent
 from footfall.intent.sheet import labelling_sheet
 from footfall.io.sheet import Source
-from footfall.options import one_of, parsed, whole_number
+from footfall.options import SearchOptions, one_of, parsed, whole_number
+from footfall.semantics.settings import portable
 from footfall.store.folders import MODEL
 from footfall.store.models import open_model
 from footfall.venue.venue import Venue
+from footfall.visits.calendar import Calendar
+from footfall.visits.rules import Rules
 
 
 class Intent:
@@ -56,12 +60,7 @@ class Intent:
         rules = {
             name: getattr(activity.rules, name) for name in ("checkins", "visit_gap", "min_stay")
         }
-        search = {
-            "encoder": _from_anywhere(options.encoder),
-            "taxonomy": [_from_anywhere(file) for file in options.taxonomy or []] or None,
-            "category_links": _from_anywhere(options.category_links),
-        }
-        self._settings = rules | search | {"timezone": activity.calendar.clock.zone}
+        self._settings = rules | portable(options) | {"timezone": activity.calendar.clock.zone}
         return self
 
     def predict(self, source: Source, **keywords: Any) -> pl.DataFrame:
@@ -77,6 +76,16 @@ class Intent:
         top, evidence = parsed("top", top, whole_number), self._read(source, keywords)
         return labelling_sheet(evidence, self.predict_evidence(evidence)["probability"], top)
 
+    def live(self, calendar: Calendar, rules: Rules, days: pl.Series) -> LiveIntent:
+        """The model for one visitor at a time, with the shops that were there on any of `days`."""
+        judge, venue = self._trained()
+        return LiveIntent(judge, venue, SearchOptions.of({}, self._settings), calendar, rules, days)
+
+    def _trained(self) -> tuple[Judge, Venue]:
+        if self._judge is None or self._venue is None:
+            raise InputError("This model has not been trained. Call fit, or Intent.load.")
+        return self._judge, self._venue
+
     def _read(self, source: Source, keywords: dict[str, Any]) -> Evidence:
         evidence = read_evidence(source, keywords, self._settings, self._venue)
         if self._encoder not in (None, encoder := evidence.offer.matcher.encoder_name):
@@ -86,13 +95,12 @@ class Intent:
         return evidence
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        if self._judge is None or self._venue is None:
-            raise InputError("This model has not been trained. Call fit, or Intent.load.")
+        judge, venue = self._trained()
         index: dict[str, Any] = {"task": "intent", "method": self.method, "encoder": self._encoder}
-        index |= {"settings": self._settings, "categories": self._judge.categories}
-        models = {"searched": self._judge.searched, "silent": self._judge.silent}
+        index |= {"settings": self._settings, "categories": judge.categories}
+        models = {"searched": judge.searched, "silent": judge.silent}
         with MODEL.writing(Path(folder), index) as draft:
-            (draft / "venue.json").write_text(json.dumps(self._venue.to_json()))
+            (draft / "venue.json").write_text(json.dumps(venue.to_json()))
             saved = {name: model.to_json() for name, model in models.items() if model is not None}
             (draft / "classifiers.json").write_text(json.dumps(saved))
 
@@ -107,8 +115,3 @@ class Intent:
             model._venue = Venue.from_json(json.loads((path / "venue.json").read_bytes()))
             model._settings, model._encoder = dict(index["settings"]), index["encoder"]
         return model
-
-
-def _from_anywhere(name: str | None) -> str | None:
-    """A file's whole path, since the model may be used from another folder."""
-    return str(Path(name).resolve()) if name and name != "tfidf" and Path(name).exists() else name

@@ -1,6 +1,7 @@
 """What a venue offers: its shops' categories, and how far each place stands for each."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -49,10 +50,13 @@ class Offer:
         """Those that a sensitive place answers. It is matched apart, so that no result names it."""
         is_met = pl.select(has_sensitive_word(pl.lit(queries))).to_series()
         if len(queries) and self._sensitive.height:
-            options = replace(self._options, category_links=None)
-            matcher = Matcher(self._sensitive, options, may_fall_back=options.encoder is None)
-            is_met |= matcher.match(queries)["offered"] >= 0.5
+            is_met |= self._private_matcher.match(queries)["offered"] >= 0.5
         return queries.filter(is_met)
+
+    @cached_property
+    def _private_matcher(self) -> Matcher:
+        options = replace(self._options, category_links=None)
+        return Matcher(self._sensitive, options, may_fall_back=options.encoder is None)
 
     def _weights(self, places: pl.DataFrame) -> pl.DataFrame:
         """place (code), category, weight. A sensor takes the categories that its cell overlaps."""

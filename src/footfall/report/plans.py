@@ -36,7 +36,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
     shapes = [*venue.shapes[places["code"].to_numpy()], *(shape for _, shape in venue.outlines)]
     bounds = shapely.total_bounds([*shapes, *shapely.points(places.select("x", "y").to_numpy())])
     most = max(places.filter("is_heated")["visits"].drop_nulls(), default=0)
-    floors = _floors_in_order(places)
+    floors = floors_in_order(places)
     what = "sensor’s area" if places["is_sensor"].any() else "place"
     note = f"Visits to each {what}. Grey has {TOO_FEW} visitors or is not shown."
     note += " Entrances are amber." * ("entrance" in places["kind"] and what == "place")
@@ -73,7 +73,7 @@ def _drawable(facts: Facts) -> pl.DataFrame:
     )
 
 
-def _floors_in_order(places: pl.DataFrame) -> list[str | None]:
+def floors_in_order(places: pl.DataFrame) -> list[str | None]:
     floors = places.with_columns(pl.col("floor").str.split(";")).explode("floor")
     visited = floors.filter(pl.col("visits") > 0)["floor"].drop_nulls().unique(maintain_order=True)
     return visited.head(_MOST_FLOORS).to_frame().sort(FLOOR_NUMBER, "floor")["floor"].to_list() or [

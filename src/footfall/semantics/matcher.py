@@ -17,6 +17,7 @@ from footfall.semantics.tenants import Tenants
 from footfall.semantics.text import LONGEST, key, tidy, words
 
 _QUERIES_A_STEP = 1_000
+REMEMBERED = 20_000  # answers, beyond those of the latest call
 _FITTING = 0.1  # the score of a category that has to do with a query
 _CERTAIN = 0.99
 _BY_NAME = 0.2  # the share of a score that is the likeness of the category's own name
@@ -32,7 +33,7 @@ _ANSWERS = {
 
 
 class Matcher:
-    """Answers are kept in memory, so that each distinct query is encoded once.
+    """The latest answers are kept in memory, so that a query is not encoded at each call.
 
     `places` has place, name and category. With `may_fall_back`, a model that cannot be had gives
     way to TF-IDF, and `fallback` says so in a sentence.
@@ -92,13 +93,20 @@ class Matcher:
         typed = queries.cast(pl.String).fill_null("").str.strip_chars().str.head(LONGEST)
         distinct = typed.unique(maintain_order=True)
         texts = [tidy(query) for query in distinct]
-        self._learn([text for text in dict.fromkeys(texts) if text not in self._rows])
+        if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:
+            if len(self._rows) > REMEMBERED:
+                self._keep_only([*list(self._rows)[-REMEMBERED // 2 :], *texts])
+            self._learn(new)
         rows = pl.Series([self._rows[text] for text in texts], dtype=pl.UInt32)
         return typed.replace_strict(distinct, rows, return_dtype=pl.UInt32) if texts else rows
 
+    def _keep_only(self, texts: list[str]) -> None:
+        kept = [text for text in dict.fromkeys(["", *texts]) if text in self._rows]
+        rows = [self._rows[text] for text in kept]
+        self._answers, self._similarities = self._answers[rows], self._similarities[rows]
+        self._rows = {text: row for row, text in enumerate(kept)}
+
     def _learn(self, texts: list[str]) -> None:
-        if not texts:
-            return
         parts = [(self._answers, self._similarities)]
         for first in range(0, len(texts), _QUERIES_A_STEP):
             progress.step("Matching searches", first, len(texts))

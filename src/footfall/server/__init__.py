@@ -1,1 +1,1 @@
-"""The HTTP API and the live page."""
+"""The HTTP API and the live page over an analysis."""

@@ -1,1 +1,1 @@
-"""What is kept on disk: analysis folders, models, and the key that hashes ids."""
+"""What is kept on disk: analysis folders, models, live events, and the key that hashes ids."""

@@ -11,9 +11,12 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.ids import canonical
 
 KEY_VARIABLE = "FOOTFALL_KEY"
 _HASH_BYTES = 12  # a billion visitors collide less than once in a hundred billion logs
+# Names a visitor in a folder that keeps its ids, where only the server has met them.
+LIVE_PREFIX = "live-"
 
 
 class Hasher:
@@ -27,10 +30,15 @@ class Hasher:
 
     def __call__(self, ids: pl.Series) -> pl.Series:
         return pl.Series(
-            [None if each is None else self._hash(each) for each in ids.to_list()], dtype=pl.String
+            [None if each is None else self.one(each) for each in ids.to_list()], dtype=pl.String
         )
 
-    def _hash(self, text: str) -> str:
+    def of_kept(self, ids: pl.Series) -> pl.Series:
+        """The hashes that the ids of a --keep-ids folder would have had."""
+        hashed = ids.str.extract(f"^{LIVE_PREFIX}([0-9a-f]{{{2 * _HASH_BYTES}}})$")
+        return hashed.fill_null(self(canonical(ids)))
+
+    def one(self, text: str) -> str:
         state = self._keyed.copy()
         state.update(text.encode())
         return state.hexdigest()
@@ -61,13 +69,39 @@ def user_hasher(results: Path) -> Hasher:
     return Hasher(key)
 
 
+def hasher_of(results: Path, fingerprint: str | None) -> Hasher:
+    """With the key that an analysis was made with. One that kept its ids has no fingerprint."""
+    from_variable = bool(os.environ.get(KEY_VARIABLE, "").strip())
+    if fingerprint and not from_variable and not key_path().exists():
+        raise InputError(
+            f"{results} has hashed ids, and their key is not here. Set {KEY_VARIABLE} to the key "
+            f"it was analysed with, or copy that user's key file to {key_path()}."
+        )
+    hasher = user_hasher(results)
+    if fingerprint not in (None, hasher.fingerprint):
+        raise InputError(
+            f"{results} was analysed with another key than the one in "
+            f"{KEY_VARIABLE if from_variable else key_path()}, so no visitor would meet their "
+            f"history. Set {KEY_VARIABLE} to that key, or run the analysis again."
+        )
+    return hasher
+
+
 def _make_key(path: Path) -> None:
+    if make_secret(path):
+        progress.note(
+            f"Made a key for hashing visitor ids: {path}. Back it up, and keep it private."
+        )
+
+
+def make_secret(path: Path) -> bool:
+    """Write a random secret for its owner alone. False if the file was there already."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
         draft.write(secrets.token_hex(32) + "\n")
         draft.flush()
         try:
-            os.link(draft.name, path)  # whole or not at all, and never over another run's key
+            os.link(draft.name, path)  # whole or not at all, and never over another run's secret
         except FileExistsError:
-            return
-    progress.note(f"Made a key for hashing visitor ids: {path}. Back it up, and keep it private.")
+            return False
+    return True

@@ -1,0 +1,140 @@
+"""From a request's rows to events: checked, hashed, and on the analysis's clock."""
+
+import asyncio
+import time
+from typing import Any
+
+import msgspec
+
+from footfall.server import bodies, limits, spelling
+from footfall.server.refusal import Refusal
+from footfall.server.times import Times
+from footfall.store import events
+from footfall.store.database import Row
+from footfall.store.events import Event
+from footfall.store.key import Hasher
+from footfall.tables import DAY, MAX_ROW_DAYS, SCHEMAS, SECOND
+from footfall.wording import listed, quoted
+
+_TURN = 0.0003  # seconds of checking rows before other requests get a turn
+_LIST = msgspec.json.Decoder(list[Any])
+_TYPES: dict[str, type[bodies.AnyRow]] = {
+    "presence": bodies.Presence,
+    "position": bodies.Position,
+    "search": bodies.Search,
+    "interaction": bodies.Interaction,
+}
+_COLUMNS = {name: {"type", *kind.__struct_fields__} for name, kind in _TYPES.items()}
+_NOT_CONTEXT = set(SCHEMAS["interactions"].roles)
+_MOST_IGNORED = 20
+
+
+class Intake:
+    def __init__(self, hasher: Hasher, times: Times, in_degrees: bool) -> None:
+        self._hasher, self._times, self._in_degrees = hasher, times, in_degrees
+
+    async def rows(self, body: bytes) -> tuple[list[Row], list[str]]:
+        """All the rows, or a refusal that names the first bad one; and the columns not stored."""
+        given = bodies.decoded(body, _LIST)
+        if len(given) > limits.BATCH_ROWS:
+            raise Refusal(413, f"A batch has at most {limits.BATCH_ROWS:,} rows. Split it.")
+        rows, turn_ends = [], time.perf_counter() + _TURN
+        ignored: set[str] = set()
+        for index, row in enumerate(given):
+            try:
+                rows.append(self._row(row, ignored))
+            except (ValueError, msgspec.ValidationError) as problem:
+                told = f"Row {index + 1} (index {index}): {bodies.plainly(problem)}."
+                raise Refusal(400, f"{told} No row was stored.", index=index) from None
+            # Not a thread: that would hold the GIL for longer, and reads would wait for it.
+            if time.perf_counter() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.perf_counter() + _TURN
+        return rows, sorted(name[: limits.ID_LENGTH] for name in ignored)[:_MOST_IGNORED]
+
+    def hashed(self, visitor: str | int) -> str:
+        if (key := spelling.visitor_key(str(visitor))) is None:
+            raise ValueError("`visitor` is blank, or a word for nobody such as null or unknown")
+        return self._hasher.one(key)
+
+    def _row(self, given: Any, ignored: set[str]) -> Row:
+        row = _typed(given, ignored)
+        event = self._event(row)
+        # A client may have built its `id` from the visitor's.
+        retry = None if row.id is None else events.mark(self._hasher.one(f"\0{row.id}"))
+        return Row(events.mark(event.visitor), retry, events.encode(event))
+
+    def _event(self, row: bodies.AnyRow) -> Event:
+        visitor, start = self.hashed(row.visitor), self._time("time", row.time)
+        if isinstance(row, bodies.Presence):
+            event = Event("presence", visitor, start, self._end(row, start))
+            event.place = _text("place", row.place)
+            if self._in_degrees and row.lat is not None and row.lon is not None:
+                event.lat, event.lon = row.lat, row.lon
+            return event
+        if isinstance(row, bodies.Position):
+            return self._located(Event("position", visitor, start, z=row.z), row)
+        if isinstance(row, bodies.Search):
+            return Event("search", visitor, start, query=_text("query", row.query))
+        event = Event("interaction", visitor, start, rating=row.rating, order=row.order)
+        event.item, event.context = _text("item", row.item), _context(row.context or {}) or None
+        return event
+
+    def _time(self, name: str, value: str | float) -> int:
+        try:
+            return self._times.read(value)
+        except ValueError as problem:
+            raise ValueError(f"`{name}` {quoted(value)} {problem}") from None
+
+    def _end(self, row: bodies.Presence, start: int) -> int | None:
+        if row.end is None:
+            return None if row.dwell is None else start + round(row.dwell * SECOND)
+        end = self._time("end", row.end)
+        if not start <= end <= start + MAX_ROW_DAYS * DAY:
+            raise ValueError(f"`end` is before `time`, or over {MAX_ROW_DAYS} days after it")
+        return end
+
+    def _located(self, event: Event, row: bodies.Position) -> Event:
+        if self._in_degrees and row.lat is not None and row.lon is not None:
+            event.lat, event.lon = row.lat, row.lon
+        elif not self._in_degrees and row.x is not None and row.y is not None:
+            event.x, event.y = row.x, row.y
+        else:
+            pair = "`lat` and `lon`" if self._in_degrees else "`x` and `y` in metres"
+            raise ValueError(f"a position in this venue needs {pair}")
+        if row.floor is not None:
+            event.floor = spelling.floor_name(str(row.floor))
+        return event
+
+
+def _typed(given: Any, ignored: set[str]) -> bodies.AnyRow:
+    kind = given.get("type") if isinstance(given, dict) else None
+    if not isinstance(kind, str) or kind not in _TYPES:
+        raise ValueError(f"give an object whose `type` is {listed(_TYPES, 'or')}")
+    # An empty cell is no value, and a number may come as text, as in a CSV file.
+    row = {name: value for name, value in given.items() if value is not None and value != ""}
+    if others := row.keys() - _COLUMNS[kind]:
+        if nested := [name for name in others if isinstance(row[name], dict | list)]:
+            raise ValueError(f"{quoted(min(nested))} is nested. Give text or a number")
+        if kind != "interaction":
+            ignored |= others
+        elif isinstance(context := row.get("context", {}), dict):
+            row["context"] = {name: row[name] for name in row if name in others} | context
+    if kind == "interaction" and isinstance(context := row.get("context"), dict):
+        ignored |= _NOT_CONTEXT.intersection(context)
+    return msgspec.convert(row, _TYPES[kind], strict=False)
+
+
+def _text(name: str, value: str | int) -> str:
+    if (text := spelling.clean(str(value))) is None:
+        raise ValueError(f"`{name}` is blank")
+    return text
+
+
+def _context(given: dict[str, Any]) -> dict[str, str]:
+    """As text, which is how a log's cells would have it."""
+    return {
+        name: spelling.clean(value) or "" if isinstance(value, str) else str(value).lower()
+        for name, value in given.items()
+        if value is not None and name not in _NOT_CONTEXT
+    }

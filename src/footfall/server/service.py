@@ -1,0 +1,105 @@
+"""One worker's state: its connections, and the analysis in service."""
+
+import asyncio
+import gc
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from footfall.errors import InputError
+from footfall.server import log, metrics
+from footfall.server.background import Lane, Writer
+from footfall.server.occupancy import Watch
+from footfall.server.served import Served
+from footfall.server.visitors import Visitors
+from footfall.server.warming import warm
+from footfall.store.database import open_database
+from footfall.store.folders import ANALYSIS
+from footfall.store.key import hasher_of
+
+_LOOK_SECONDS = 0.5
+_RETRY_SECONDS = 30  # a folder that is being copied in may be whole by then
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    database: str = field(repr=False)
+    token: str = field(repr=False)
+
+
+class Service:
+    def __init__(self, settings: Settings, counters: metrics.Metrics) -> None:
+        self._settings, self.metrics, self.is_stale = settings, counters, False
+        manifest = ANALYSIS.read_index(settings.folder)
+        self._hasher = hasher_of(settings.folder, manifest.get("key_fingerprint"))
+        self._reader = open_database(settings.database)
+        self.writer = Writer(open_database(settings.database))
+        self.slow = Lane(open_database(settings.database))
+        self.tracer = Lane(open_database(settings.database))
+        self._put_in_service(*self._load())
+
+    def close(self) -> None:
+        for each in (self.writer, self.slow, self.tracer, self._reader):
+            each.close()
+
+    async def follow_the_folder(self) -> None:
+        """Requests go on meanwhile, and each is answered from one analysis or the other."""
+        broken, retry_at = None, 0.0
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            stamp = self._stamp()
+            if stamp == self._in_service:
+                self.is_stale = False
+            elif stamp is not None and (stamp != broken or time.monotonic() > retry_at):
+                try:
+                    self._put_in_service(*await asyncio.to_thread(self._load))
+                    log.logger.info("Serving the new analysis in %s.", self._settings.folder)
+                except InputError as problem:
+                    if stamp != broken:
+                        log.logger.error("The earlier analysis stays in service. %s", problem)
+                        self.metrics.count(metrics.REFUSED)
+                    broken, retry_at, self.is_stale = stamp, time.monotonic() + _RETRY_SECONDS, True
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            found = (self._settings.folder / ANALYSIS.index).stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_mtime_ns, found.st_size
+
+    def _load(self) -> tuple[Served, tuple[int, ...] | None]:
+        """Again if the folder was replaced meanwhile, or two analyses would be mixed."""
+        while True:
+            stamp = self._stamp()
+            try:
+                served = self._checked()
+            except InputError:
+                if stamp == self._stamp():
+                    raise
+            if stamp == self._stamp():
+                return served, stamp
+
+    def _checked(self) -> Served:
+        folder = self._settings.folder
+        try:
+            served = Served(folder, self._hasher, self._reader.identity)
+            warm(served)
+            with closing(open_database(self._settings.database)) as database:
+                database.bind(self._hasher.fingerprint, served.times.clock)
+        except (InputError, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as problem:  # damage takes any form, a panic in Polars too
+            log.fault("Loading the analysis", problem)
+            raise InputError(f"{folder} is damaged. Run the analysis again.") from None
+        return served
+
+    def _put_in_service(self, served: Served, stamp: tuple[int, ...] | None) -> None:
+        self.served, self._in_service, self.is_stale = served, stamp, False
+        self.visitors, self.watch = Visitors(served, self._reader), Watch(served)
+        self.metrics.count(metrics.LOADED)
+        # The collector would otherwise walk every library's objects in the middle of a request.
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()

@@ -1,0 +1,75 @@
+"""A value in a request is read as the same value in a file would be."""
+
+from datetime import datetime
+
+import polars as pl
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import footfall
+from footfall.io.clock import Clock
+from footfall.io.ids import VisitorNames, clean_text
+from footfall.server import spelling
+from footfall.server.times import Times
+
+_PAIRS = st.lists(st.text("0aF", min_size=1, max_size=4), min_size=3, max_size=6)
+MACS = st.builds(str.join, st.sampled_from([":", "-", ".", " ", ""]), _PAIRS)
+PADDED = st.text(' "\t\u00a0\ufeff\x00ae\u0301-', max_size=5)
+
+
+@settings(max_examples=400)
+@given(MACS | PADDED | st.text(max_size=20))
+@example("AABBCCDDEEFF")
+@example(' "AABBCCDDEEFF"')
+@example("aabb.cc00.1122")
+@example("a:b:c:0:11:22")
+@example("AA:bb-cc 001122")
+@example("NULL")
+def test_ids_and_text(text):
+    assert spelling.clean(text) == clean_text(pl.Series([text])).item()
+    assert spelling.visitor_key(text) == VisitorNames(lambda keys: keys)(pl.Series([text])).item()
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2026-03-31T14:05:00+09:00",
+        "2026-03-31T14:05:00.25Z",
+        "2026-03-31 14:05",
+        "2026-03-29 02:30:00",  # skipped by the clocks
+        "2026-10-25 02:30:00",  # comes twice
+        1774958700,
+        1774958700.5,
+        "1774958700123",
+        1774958700123456,
+        1774958700123456000,
+    ],
+)
+def test_times(written):
+    row = pl.DataFrame({"visitor": ["a"], "time": [written], "place": ["p"]})
+    read = footfall.read_table(row, "presence", timezone="Europe/Berlin")["time"]
+    times = Times(Clock("Europe/Berlin"))
+    assert times.read(written) == read.to_physical().item()
+    assert datetime.fromisoformat(times.written(times.read(written))).timestamp() == (
+        read.item().timestamp()
+    )
+
+
+@pytest.mark.parametrize(
+    ("clock", "good", "bad", "message"),
+    [
+        (Clock(), "2026-03-31 14:05", "2026-03-31T14:05Z", "no time zone"),
+        (Clock(), "2026-03-31 14:05", 1774958700, "no time zone"),
+        (Clock(elapsed=True), 90.5, "2026-03-31 14:05", "plain seconds"),
+        (Clock("UTC"), 1774958700, 90.5, "has dates"),
+        (Clock("UTC"), 1774958700, "9999-01-01 00:00", "out of range"),
+        (Clock("UTC"), 1774958700, "31/03/2026", "not a time"),
+        (Clock("UTC"), 1774958700, "nan", "not a time"),
+    ],
+)
+def test_a_time_must_suit_the_analysed_log(clock, good, bad, message):
+    times = Times(clock)
+    assert times.read(times.written(times.read(good))) == times.read(good)
+    with pytest.raises(ValueError, match=message):
+        times.read(bad)
