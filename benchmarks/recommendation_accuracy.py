@@ -24,7 +24,7 @@ from footfall.recommend.summary import summarised
 from footfall.recommend.training import remember
 
 TOP = 20
-GRID = {"factors": (16, 48, 128), "regularization": (3, 20, 100), "alpha": (0.5, 4, 32)}
+GRID = {"factors": (16, 64, 128), "regularization": (3, 10, 50), "alpha": (1, 4, 32)}
 GRID |= {"likes": (False, True)}
 
 
@@ -48,10 +48,13 @@ def als_recalls(memory, tested, factors, regularization, alpha, likes):
 def tuned_als(log, options, memory):
     visits = tested_visits(memory.rows, 3)
     inner = remember(log, without_hidden(memory.rows, visits), options)
-    validation = list(cases(inner, memory.rows, visits))
+    return best_als(inner, list(cases(inner, memory.rows, visits)))
+
+
+def best_als(memory, tested):
     grid = [dict(zip(GRID, each, strict=True)) for each in itertools.product(*GRID.values())]
     grid = [each for each in grid if each["likes"] or memory.scale]
-    return max(grid, key=lambda each: als_recalls(inner, validation, **each).mean())
+    return max(grid, key=lambda each: als_recalls(memory, tested, **each).mean())
 
 
 def ratio(ours, theirs):
@@ -78,6 +81,8 @@ def run(name, source, **keywords):
     tested, als = list(tested), tuned_als(log, options, live.memory)
     compare(f"{name}; sclt's thresholds {live.tuning.thresholds}", live, tested, als)
     if live.memory.scale:
+        best = best_als(live.memory, tested)
+        compare(f"{name}, with ALS tuned on the test cases themselves", live, tested, best)
         every = [case._replace(wanted=np.unique(case.hidden)) for case in tested]
         compare(f"{name}, counting hidden dislikes as hits too", live, every, als)
     live, tested = held_out(*read_log(source, keywords | {"past_only": True}, EvaluateOptions))
@@ -90,6 +95,8 @@ if __name__ == "__main__":
     threadpool_limits(1, "blas")
     for name in sys.argv[1:] or ("films", "new-york"):
         if name == "films":
-            run(name, real(name) / "ratings.csv", items=real(name) / "items.csv")
+            run(name, real(name))
+            live, tested = held_out(*read_log(real(name) / "ratings.csv", {}, EvaluateOptions))
+            compare("films, without the items table", live, list(tested), None)
         else:
             run(name, real(name), checkins=True)

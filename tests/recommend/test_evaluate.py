@@ -110,8 +110,7 @@ def test_a_log_with_nothing_to_hide_says_so():
 
 @needs_real_data
 def test_films_as_published():
-    films = SHARED / "films"
-    table = evaluate_recommendations(films / "ratings.csv", items=films / "items.csv")
+    table = evaluate_recommendations(SHARED / "films")
     recall = recalls(table)
     assert 280 < table["cases"][0] < 300
     assert recall["auto"] >= 1.5 * max(recall[method] for method in LONG_TERM_ONLY)

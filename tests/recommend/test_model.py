@@ -144,6 +144,9 @@ def test_a_visitor_is_not_their_own_neighbour():
     for method in ("sto", "gcm"):
         answers = Recommender(method).fit(log, repeats="allow").predict(own)
         assert set(answers.filter(pl.col("score") > 0.01)["item"]) == {"a", "c"}
+    own = pl.concat([visit("me", -0.01, ["door"]), own[:2]])
+    answer = Recommender("sto").fit(log, repeats="allow").live.recommend(micros(own), own["item"])
+    assert answer.reasons[answer.items.index("b")] == "popular"
 
 
 def test_forgetting_is_as_if_never_trained(tmp_path):

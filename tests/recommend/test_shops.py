@@ -42,6 +42,7 @@ def test_shops_that_may_be_suggested(tmp_path):
     offered = {who: set(items) for who, items in answers.group_by("visitor").agg("item").rows()}
     shops = {"cafe", "shoes", "coats", "hats"}
     assert offered == {"new": shops, "idle": shops, "patient": shops | {"doctor"}}
+    assert not answers["reason"].str.contains("doctor").any()
 
 
 def test_a_tenant_is_suggested_until_its_last_day_ends():
@@ -113,3 +114,17 @@ def test_the_commands(tmp_path, capfd, monkeypatch):
     assert live.recommend(micros(now), ["book1", "book2"], top=3).items == answers["item"].to_list()
     assert run("contexts model")["context"][0] == "topic"
     assert run("evaluate shop/interactions.csv --by length --top 5")["length"][0] == "3-5"
+
+
+def test_stays_at_sensors_and_in_corridors_are_enough_to_forget_a_visitor(mall_folder, tmp_path):
+    presence, sensors = (next(mall_folder.glob(f"{name}*")) for name in ("presence", "sensors"))
+    tables = {"places": mall_folder / "places.geojson", "sensors": sensors}
+    activity = footfall.find_visits(presence, **tables)
+    Recommender("sto").fit(activity).save(tmp_path / "model")
+    model, stays = Recommender.load(tmp_path / "model"), activity.stays.filter(kind="visitor")
+    live, batch = model.live, model.predict(activity, top=3)
+    assert set(stays["place"]) & set(live.stands_for)
+    for visitor in batch["visitor"].unique(maintain_order=True)[:20]:
+        own = stays.filter(visitor=visitor).with_columns(pl.col("start", "end").dt.epoch("us"))
+        live = live.without(own["start"].to_list(), own["place"].to_list())
+    assert len(live.memory.visitors.time) == len(model.live.memory.visitors.time) - 20

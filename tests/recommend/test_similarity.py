@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recommend.logs import catalogue
+from recommend.logs import catalogue, facts
 
+from footfall.recommend.knowledge import spelled_alike
 from footfall.recommend.similarity import cosine_max, similarity_table
 
 NODES = ["a", "b", "c", "d"]
@@ -76,6 +77,12 @@ def test_a_year_is_no_link_to_the_item_of_that_number():
 def test_amounts_are_numbers_however_they_are_written(prices):
     known = catalogue(*[(item, "price", price) for item, price in zip("abc", prices, strict=True)])
     assert similarity(known, "a", "b") == pytest.approx(0.75)
+
+
+def test_spellings_of_a_value_are_one_but_ids_are_not():
+    rows = [("a", "genre", "War"), ("A", "genre", "War"), ("b", "Genre", "war.")]
+    rows += [("a", "after", "A"), ("b", "after", "a"), ("c", "after", "a")]
+    assert spelled_alike(facts(*rows)).rows() == [*rows[:2], ("b", "genre", "War"), *rows[3:]]
 
 
 def test_what_only_describes_items_is_not_on_offer():

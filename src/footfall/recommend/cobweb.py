@@ -186,7 +186,7 @@ def _grow(tree: Tree, points: Floats, acuity: float, cutoff: float) -> None:
     for row in range(len(points)):
         for at in range(points.shape[1]):
             moments[point, at] = points[row, at]
-        node = _ROOT
+        node = int(np.int64(_ROOT))  # as a literal, it would have every helper compiled twice
         while node != _NONE and tree.child[node] != _NONE:
             _add(moments, node, moments, point)
             node = _step_down(tree, node, point, acuity)

@@ -59,6 +59,22 @@ class Knowledge:
         return self.graph.symbol[low:high]
 
 
+def spelled_alike(facts: pl.DataFrame) -> pl.DataFrame:
+    """Drama and "drama." are one value, spelled as most rows spell it. Ids stay as they are."""
+
+    def usual(name: str, *within: str) -> pl.Expr:
+        plain = pl.col(name).str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(" .")
+        counts = facts.group_by(*within, name).len().sort("len", name, descending=[True, False])
+        spellings = counts.with_columns(usual=pl.col(name).first().over(*within, plain))
+        return pl.lit(facts.join(spellings, [*within, name], maintain_order="left")["usual"])
+
+    facts = facts.with_columns(attribute=usual("attribute"))
+    is_id = pl.col("value").is_in(facts["item"].unique().implode())
+    return facts.with_columns(
+        value=pl.when(is_id).then("value").otherwise(usual("value", "attribute"))
+    )
+
+
 def build_knowledge(facts: pl.DataFrame, ids: list[str]) -> Knowledge:
     """`ids` holds every item of the facts, and gives each its code."""
     attribute, value, number = pl.col("attribute"), pl.col("value"), pl.col("number")

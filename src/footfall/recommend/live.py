@@ -1,10 +1,11 @@
 """Suggestions for one visitor, from plain lists. Batch prediction calls the same code.
 
     live = Recommender.load(folder).live
+    live.warm()
     answer = live.recommend(times, items, ratings, top=10)
     answer.items, answer.scores, answer.reasons, answer.ratings, answer.context
 
-A call reads no file, uses no Polars and changes nothing, so threads may share one `Live`.
+Once warm, a call reads no file, uses no Polars and changes nothing, so threads may share it.
 A model whose `suggests` is "shops" takes stays: their starts, their places as items, and `ends`.
 It needs no visitor id: the model holds none, and knows a visitor's training rows by their content.
 """
@@ -53,6 +54,7 @@ class Live:
     tuning: Tuning
     contexts: Contexts
     suggests: str  # "items", from interactions; or "shops", from stays, whose items are places
+    stands_for: dict[str, str]  # a sensor's shop
 
     def recommend(
         self,
@@ -77,9 +79,18 @@ class Live:
             at = max(self.memory.trained_until, int(max(times, default=0)))
         return self.answer(rows, parsed("top", top, whole_number), at)
 
-    def without(self, times: _Times, items: Sequence[str], ends: _Ends | None = None) -> "Live":
-        """The model less the visitor whose rows these are; itself, if it has no such visitor."""
-        return self.less([self._rows(times, items, None, ends, None)])
+    def without(self, times: _Times, items: Sequence[str]) -> "Live":
+        """The model less the visitor whose rows these are; itself, if it has no such visitor.
+
+        Give all their rows. Any of them may have begun a visit, so extra rows do no harm.
+        """
+        item, starts = self._codes(items).astype(np.int32), np.unique(np.array(times, np.int64))
+        edges, visitor = np.append(0, np.full(len(starts), len(item))), np.array([0, len(starts)])
+        return self.less([Rows(item, np.empty(0), edges, starts, visitor)])
+
+    def _codes(self, items: Sequence[str]) -> Ints:
+        named = map(self.stands_for.get, items, items) if self.stands_for else items
+        return self.memory.catalogue.codes_of(named)
 
     def less(self, visitors: Sequence[Rows]) -> "Live":
         found: set[int] = set()
@@ -94,6 +105,7 @@ class Live:
 
     def warm(self) -> None:
         """Build the indexes and load the kernels now, so that the first call is as quick as any."""
+        self.memory.entries_of(len(self.memory.visitors.time) - 1)
         items = self.memory.catalogue.ids[:2] * 2
         day = round(self.memory.settings.visit_gap + 1) * SECOND
         self.recommend(sorted([0, day] * (len(items) // 2)), items)
@@ -141,7 +153,7 @@ class Live:
         ):
             raise InputError("Give as many items, ratings, ends and orders as times.")
         catalogue, time = self.memory.catalogue, np.array(times, np.int64)
-        item = catalogue.codes_of(items)
+        item = self._codes(items)
         keys = catalogue.shuffle_keys[item]
         keys[item < 0] = shuffle_keys(items[row] for row in np.flatnonzero(item < 0).tolist())
         rating, order = (

@@ -105,15 +105,15 @@ class Memory:
 
 @kernel
 def _repeated(visits: Shelf, low: Ints, high: Ints, edges: Ints, item: Ints) -> tuple[Ints, Ints]:
-    """The visitor and size of each visit that began with a given one, and holds nothing else."""
+    """The visitor and size of each visit that began with a given one and has only its items."""
     visitor, size = np.empty((high - low).sum(), np.int64), np.empty((high - low).sum(), np.int64)
-    given_in, count = np.zeros(len(visits.item_edges), np.int32), 0
+    is_given, count = np.zeros(len(visits.item_edges), np.bool_), 0
     for given in range(len(low)):
         for row in range(edges[given], edges[given + 1]):
-            given_in[item[row]] = given + 1  # an unknown item, -1, marks the spare last slot
+            is_given[item[row]] = True  # an unknown item, -1, marks the spare last slot
         for vector in range(low[given], high[given]):
             entry, end = visits.edges[vector], visits.edges[vector + 1]
-            while entry < end and given_in[visits.item[entry]] == given + 1:
+            while entry < end and is_given[visits.item[entry]]:
                 entry += 1
             if entry == end:
                 visitor[count], size[count] = visits.visitor[vector], end - visits.edges[vector]

@@ -130,11 +130,11 @@ class Recommender:
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
         with open_model(Path(folder), "recommend", "recommend") as (path, index):
-            live = read_live(path, index)
-            model = cls(live.method)
-            model._live, model._reading = live, dict(index["reading"])
-            if live.suggests == "shops":
+            model = cls(index["method"])
+            model._reading = dict(index["reading"])
+            if model._reading["suggest"] == "shops":
                 model._venue = Venue.from_json(json.loads((path / "venue.json").read_bytes()))
+            model._live = read_live(path, index, model._venue)
         return model
 
 

@@ -6,7 +6,7 @@ from footfall.kernels import Floats, Ints, ranges
 from footfall.recommend.signals import SIGNALS, Evidence
 from footfall.recommend.visit import Visit
 
-_POPULAR, _AGAIN = "popular", "liked on earlier visits"
+_POPULAR, _AGAIN = "popular", "chosen on earlier visits"
 _LIKE_NOW, _LIKE_EVER = "liked by visitors who chose as in this visit", "liked by similar visitors"
 _WORDS = {
     "onward": "liked in visits like this one",
@@ -19,9 +19,9 @@ _WORDS = {
     "popular": _POPULAR,
     "habit": _AGAIN,
     "lately": _AGAIN,
-    "hour": "liked on earlier visits at this time of day",
+    "hour": "chosen on earlier visits at this time of day",
     "routine": "came next on earlier visits",
-    "had": "liked before",
+    "had": "chosen before",
     "here": "already in this visit",
     "last": "already in this visit",
 }
@@ -45,12 +45,16 @@ def blend_reasons(visit: Visit, evidence: Evidence, weights: Floats, chosen: Int
     signals, item = evidence.signals[chosen], evidence.item[chosen].tolist()
     lift = (signals - evidence.signals.sum(axis=0) / max(1, len(evidence.item))) * weights
     lift[(signals <= 0) | (weights <= 0)] = -np.inf
-    names, reasons = visit.memory.catalogue.names, []
+    catalogue, reasons = visit.memory.catalogue, []
     for at, code, ranked, row in zip(chosen, item, np.argsort(-lift).tolist(), lift, strict=True):
         reason = None
         for signal in (_SIGNALS[each] for each in ranked if row[each] > -np.inf):
             if signal in evidence.goes_with:
-                reason = f"often goes with {names[evidence.goes_with[signal][at]]}"
+                seed = evidence.goes_with[signal][at]
+                # Others may see the screen, so a reason never names a sensitive place.
+                reason = (
+                    None if catalogue.is_sensitive[seed] else f"goes with {catalogue.names[seed]}"
+                )
             else:
                 reason = _WORDS.get(signal) or _likeness(visit, code, signal == "taste")
             if reason:
@@ -64,7 +68,7 @@ def _likeness(visit: Visit, item: int, is_long_term: bool) -> str | None:
     catalogue = visit.memory.catalogue
     knowledge, graph = catalogue.knowledge, catalogue.knowledge.graph
     liked = (visit.item[visit.weight > 0] if is_long_term else visit.liked)[::-1][:_SEARCHED]
-    liked = liked[liked != item]
+    liked = liked[(liked != item) & ~catalogue.is_sensitive[liked]]
     owner, fact = ranges(graph.edges[liked], graph.edges[liked + 1])
     held = graph.symbol[fact]
     shared = np.flatnonzero((held[:, None] == knowledge.symbols_of(item)).any(axis=1))

@@ -68,7 +68,12 @@ def as_rows(visitor: Ints, time: Ints, end: Ints, item: Ints, rating: Floats, ga
     """Cut sorted rows into visits, at each silence of over `gap` microseconds."""
     edges = _visit_edges(frozen(visitor), frozen(time), frozen(end), gap)
     item, rating = np.array(item, np.int32), np.array(rating, np.float32)
-    return Rows(item, rating, edges, time[edges[:-1]], run_edges(visitor[edges[:-1]]))
+    firsts = edges[:-1]
+    if (item < 0).any():
+        # Training saw no doors or corridors, so a visit begins with its first known item.
+        known = np.flatnonzero(np.append(item, 0) >= 0)
+        firsts = np.minimum(known[np.searchsorted(known, firsts)], edges[1:] - 1)
+    return Rows(item, rating, edges, time[firsts], run_edges(visitor[firsts]))
 
 
 @kernel

@@ -30,6 +30,12 @@ def is_shop(venue: Venue) -> Bools:
     return np.asarray(named if named.any() else kept)
 
 
+def shops_of_sensors(venue: Venue | None) -> dict[str, str]:
+    if venue is None:
+        return {}
+    return dict(venue.places.filter(venue.is_part_of_a_place).select("place", "parent").rows())
+
+
 def shop_facts(venue: Venue, shops: Bools) -> pl.DataFrame:
     described = _with_areas(venue.places.filter(shops)).select(
         "name",
@@ -47,7 +53,7 @@ def shop_facts(venue: Venue, shops: Bools) -> pl.DataFrame:
 def _with_areas(shops: pl.DataFrame) -> pl.DataFrame:
     """An area is a square of a grid, such as C4, and is named after a shop in it if it can be."""
     letter = _strip("x").replace_strict(dict(enumerate("ABCDEF")), return_dtype=pl.String)
-    shops = shops.with_columns(square=pl.format("{}{}", letter, _strip("y") + 1))
+    shops = shops.with_columns(square=pl.format("square {}{}", letter, _strip("y") + 1))
     is_landmark = pl.col("name").is_unique() & ~pl.col("sensitive") & pl.col("square").is_not_null()
     shops = shops.with_columns(landmark=pl.when(is_landmark).then("name"))
     return shops.with_columns(

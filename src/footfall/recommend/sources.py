@@ -19,7 +19,7 @@ from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.kernels import Ints, ints
 from footfall.recommend.catalogue import Catalogue
-from footfall.recommend.knowledge import FACTS
+from footfall.recommend.knowledge import FACTS, spelled_alike
 from footfall.recommend.options import RecommendOptions
 from footfall.recommend.rows import Rows, as_rows, shuffle_keys, tie_breaks
 from footfall.recommend.shops import described_limits, is_shop, item_limits, shop_facts
@@ -34,6 +34,7 @@ from footfall.visits.rules import USUAL_GAP
 from footfall.wording import duration, listed
 
 TABLES = ("items", "places", "sensors", "visitors")
+_INTERACTIONS = ("ratings", "clicks", "purchases")  # what else such a file is called in a folder
 _LARGEST_RATING = 10**12
 _Options = TypeVar("_Options", bound=RecommendOptions)
 
@@ -93,6 +94,9 @@ def read_log(
 
 
 def _read(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
+    if options.suggest != "shops" and isinstance(loose := sources.get(LOG), list):
+        named = [file for file in loose if file.name.lower().startswith(_INTERACTIONS)]
+        sources = sources | ({"interactions": named} if named else {})
     if (options.suggest or _what_it_holds(sources, options)) == "items":
         return _read_interactions(sources, options)
     return _read_shops(sources, options, venue)
@@ -150,7 +154,12 @@ def _in_period(log: Table, calendar: Calendar) -> pl.DataFrame:
 
 
 def facts_of(items: pl.DataFrame | None) -> pl.DataFrame:
-    return FACTS.to_frame() if items is None else items.select(FACTS.names()).cast(FACTS)
+    if items is None:
+        return FACTS.to_frame()
+    facts = items.select(FACTS.names()).cast(FACTS)
+    if facts.is_empty():
+        progress.note("The items table has no row with an item, an attribute and a value.")
+    return spelled_alike(facts)
 
 
 def item_log(rows: pl.DataFrame, inputs: Inputs, options: RecommendOptions) -> Log:

@@ -19,8 +19,10 @@ from footfall.recommend.memory import Memory, Settings
 from footfall.recommend.methods import LENGTHS
 from footfall.recommend.options import METHODS, RecommendOptions
 from footfall.recommend.rows import Rows, Scale
+from footfall.recommend.shops import shops_of_sensors
 from footfall.recommend.signals import SIGNALS
 from footfall.recommend.tuning import Tuning
+from footfall.venue.venue import Venue
 
 _TYPES = Rows(np.int32, np.float32, np.int64, np.int64, np.int64)  # type: ignore[arg-type]
 
@@ -47,7 +49,7 @@ def write_memory(memory: Memory, folder: Path) -> None:
     np.savez(folder / "visits.npz", **memory.rows._asdict())
 
 
-def read_live(folder: Path, index: dict[str, Any]) -> Live:
+def read_live(folder: Path, index: dict[str, Any], venue: Venue | None) -> Live:
     """Raises ValueError, LookupError or TypeError if anything is amiss."""
     catalogue = _read_catalogue(json.loads((folder / "items.json").read_bytes()))
     with np.load(folder / "visits.npz") as saved:
@@ -65,7 +67,8 @@ def read_live(folder: Path, index: dict[str, Any]) -> Live:
     tuning = Tuning(tuple(map(float, index["thresholds"])), weights)
     _require(len(tuning.thresholds) == len(LENGTHS) and np.isfinite(weights).all(), "weights")
     suggests = one_of("items", "shops")(index["reading"]["suggest"])
-    return Live(memory, one_of(*METHODS)(index["method"]), tuning, _contexts(index), suggests)
+    method = one_of(*METHODS)(index["method"])
+    return Live(memory, method, tuning, _contexts(index), suggests, shops_of_sensors(venue))
 
 
 def _settings(index: dict[str, Any]) -> Settings:

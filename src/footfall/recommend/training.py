@@ -10,6 +10,7 @@ from footfall.recommend.live import Live
 from footfall.recommend.memory import Memory, Settings
 from footfall.recommend.options import RecommendOptions
 from footfall.recommend.rows import Rows, Scale, owners
+from footfall.recommend.shops import shops_of_sensors
 from footfall.recommend.sources import Log
 from footfall.recommend.tuning import Tuning, tune
 
@@ -40,7 +41,8 @@ def train(log: Log, memory: Memory, method: str, validation: Ints | None = None)
         validation = validation_visits(memory.rows, CASES)
     needs_tuning = method in ("auto", "sclt", "sclt0")
     tuning = tune(memory, validation, with_blend=method == "auto") if needs_tuning else Tuning()
-    return Live(memory, method, tuning, Contexts.find(memory), log.reading["suggest"])
+    suggests, sensors = log.reading["suggest"], shops_of_sensors(log.venue)
+    return Live(memory, method, tuning, Contexts.find(memory), suggests, sensors)
 
 
 def _has_repeats(rows: Rows) -> bool:
