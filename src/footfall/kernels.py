@@ -54,8 +54,8 @@ def joined(parts: Sequence[Sequence[NDArray[Any]]]) -> list[NDArray[Any]]:
 
 def ints(column: pl.Series) -> NDArray[np.int64]:
     """Codes or microseconds as a read-only array of the type kernels expect. Null is -1."""
-    values = column.to_physical().cast(pl.Int64)
-    return frozen(values.fill_null(-1) if values.has_nulls() else values)
+    values = column if column.dtype == pl.Int64 else column.to_physical().cast(pl.Int64)
+    return frozen((values.fill_null(-1) if values.has_nulls() else values).to_numpy())
 
 
 def frozen(array: Any) -> NDArray[Any]:

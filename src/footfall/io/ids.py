@@ -89,9 +89,11 @@ def in_natural_order(ids: pl.Series) -> pl.Series:
     >>> in_natural_order(pl.Series(["b", "a10", "a9", "b"])).to_list()
     ['a9', 'a10', 'b']
     """
+    if len(distinct := ids.drop_nulls().unique()) < 2:
+        return distinct
     text = pl.first()
     keys = text.str.strip_chars_end("0123456789"), text.str.len_bytes(), text
-    return ids.drop_nulls().unique().to_frame().select(text.sort_by(*keys)).to_series()
+    return distinct.to_frame().select(text.sort_by(*keys)).to_series()
 
 
 def categories(ids: pl.Series) -> pl.Series:

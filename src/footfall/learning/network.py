@@ -11,6 +11,7 @@ _WIDTHS = (64, 32)
 _GROUPS_A_STEP = 128
 _RATE = 3e-3
 _FORGETTING = 4.0  # weight decay over a whole run, so that a short run is held back as much
+_PRUNING = 2.0  # likewise for a group lasso, which silences features that a log has no use for
 _LARGEST = 1e8
 _SAMPLE = 50_000
 
@@ -70,7 +71,7 @@ def train_member(inputs: Floats, edges: Ints, slope: Slope, seed: int) -> Layers
     start = (first, zeros[1], second, zeros[2], zeros[2], zeros[0])
     layers = Layers(*(each.astype(np.float32) for each in start))
     moments = [(np.zeros_like(each), np.zeros_like(each)) for each in layers]
-    decay, batch = _FORGETTING / (_RATE * max(steps, 200)), min(groups, _GROUPS_A_STEP)
+    run, batch = _RATE * max(steps, 1_000), min(groups, _GROUPS_A_STEP)
     for step in range(steps):
         chosen = order[step * batch : (step + 1) * batch]
         group, rows = ranges(edges[chosen], edges[chosen + 1])
@@ -81,8 +82,16 @@ def train_member(inputs: Floats, edges: Ints, slope: Slope, seed: int) -> Layers
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
             size = np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-7
-            weights -= rate * (mean / size + decay * weights)
+            weights -= rate * (mean / size + _FORGETTING / run * weights)
+        _prune(layers, rate * _PRUNING / run)
     return layers
+
+
+def _prune(layers: Layers, amount: float) -> None:
+    strength = np.sqrt((layers.first**2).sum(axis=1) + layers.direct**2)
+    kept = np.maximum(0, 1 - amount / (strength + 1e-9))
+    layers.first[:] *= kept[:, None]
+    layers.direct[:] *= kept
 
 
 def _slopes(layers: Layers, inputs: Floats, slope: Callable[[Floats], Floats]) -> Layers:

@@ -43,24 +43,25 @@ def in_polygons(venue: Venue, fixes: pl.DataFrame, days: Ints | None = None) -> 
     """
     x, y = fixes["x"].to_numpy(), fixes["y"].to_numpy()
     floors, (first, last) = venue.places["floor"].to_list(), venue.tenancies
-    by_size = sorted(
-        np.flatnonzero(venue.drawn), key=lambda p: (floors[p] is None, venue.shapes[p].area)
-    )
+    areas = shapely.area(venue.shapes)
+    by_size = sorted(np.flatnonzero(venue.drawn), key=lambda p: (floors[p] is None, areas[p]))
     found = np.full(len(x), -1)
 
     def locate(rows: Ints, polygons: list[int]) -> None:
         rows = rows[np.argsort(x[rows])]
         xs, ys, places = x[rows], y[rows], found[rows]
-        # Prepared shapes build their index as they are used, so each thread has its own.
-        shapes = shapely.from_wkb(shapely.to_wkb(venue.shapes[polygons]))
-        for place, shape in zip(polygons, shapes, strict=True):
-            west, south, east, north = shape.bounds
-            strip = slice(np.searchsorted(xs, west), np.searchsorted(xs, east, "right"))
+        west, souths, east, norths = shapely.bounds(venue.shapes[polygons]).T
+        lows, highs = np.searchsorted(xs, west), np.searchsorted(xs, east, "right")
+        for n in np.flatnonzero(lows < highs):
+            place, south, north, strip = polygons[n], souths[n], norths[n], slice(lows[n], highs[n])
             free = (places[strip] < 0) & (ys[strip] >= south) & (ys[strip] <= north)
             near = strip.start + np.flatnonzero(free)
             if days is not None:
                 near = near[(first[place] <= days[rows[near]]) & (days[rows[near]] <= last[place])]
-            places[near[shapely.intersects_xy(shape, xs[near], ys[near])]] = place
+            if len(near):
+                # Prepared shapes build their index as they are used, so each thread has its own.
+                shape = shapely.from_wkb(venue.shapes[place].wkb)
+                places[near[shapely.intersects_xy(shape, xs[near], ys[near])]] = place
         found[rows] = places
 
     done = 0
@@ -75,7 +76,7 @@ def in_polygons(venue: Venue, fixes: pl.DataFrame, days: Ints | None = None) -> 
 def within_outline(venue: Venue, fixes: pl.DataFrame, margin: float = 0.0) -> Bools:
     """Whether each fix is at least `margin` metres inside the boundary. All are, with none."""
     inside = np.ones(fixes.height, bool)
-    if venue.outlines:
+    if venue.outlines and fixes.height:
         x, y = fixes["x"].to_numpy(), fixes["y"].to_numpy()
         for floor, rows in _floors(fixes):
             outline = venue.outline(floor).buffer(-margin)
@@ -88,7 +89,7 @@ def nearest(venue: Venue, among: Bools, points: pl.DataFrame, reach: float) -> I
     found = np.full(points.height, -1)
     coordinates: Floats = venue.places.select("x", "y").to_numpy()
     among = among & np.isfinite(coordinates).all(axis=1)
-    if not among.any():
+    if not (among.any() and points.height):
         return found
     for floor, rows in _floors(points):
         here = np.array(

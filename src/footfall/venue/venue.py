@@ -95,7 +95,13 @@ class Venue:
         return np.where(self.is_part_of_a_place, self.tree.parent, np.arange(len(self)))
 
     def is_kind(self, *kinds: str) -> Bools:
-        return self.places["kind"].is_in(kinds).to_numpy(writable=True)
+        if kinds not in self._of_kinds:
+            self._of_kinds[kinds] = self.places["kind"].is_in(kinds).to_numpy()
+        return self._of_kinds[kinds].copy()
+
+    @cached_property
+    def _of_kinds(self) -> dict[tuple[str, ...], Bools]:
+        return {}
 
     def outline(self, floor: str | None) -> Any:
         """The boundary on a floor; the whole building's if that floor has none drawn."""
@@ -111,7 +117,7 @@ class Venue:
         """Each id's code, or null. An id may differ in case or be a name, if only one fits."""
         codes = ids.cast(self._known_ids, strict=False).to_physical().cast(pl.Int64)
         for column in ("place", "name"):
-            if codes.has_nulls():
+            if codes.null_count() > ids.null_count():
                 keys = _folded(self.places[column])
                 unique = keys.is_unique() & keys.is_not_null()
                 matched = _folded(ids).replace_strict(

@@ -8,7 +8,7 @@ from footfall.kernels import Ints, inner
 from footfall.nextplace.ground import Ground, is_possible, metres
 from footfall.nextplace.ranker.columns import IN_THE_PRIOR, PRIOR
 from footfall.nextplace.ranker.everyone import Everyone, Links
-from footfall.nextplace.ranker.habits import Moment, bell
+from footfall.nextplace.ranker.moment import Moment, bell
 from footfall.nextplace.ranker.pool import SEARCHED, Pool, admit, keep_best
 from footfall.nextplace.steps import Hints, Steps, sealed
 from footfall.tables import HOUR, MINUTE, SECOND

@@ -10,7 +10,8 @@ from footfall.nextplace.ranker import candidates
 from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings
 from footfall.nextplace.ranker.columns import FEATURE_COUNT, MISSING, ROW, SITUATION_BEGINS
 from footfall.nextplace.ranker.everyone import Everyone, slot_of
-from footfall.nextplace.ranker.habits import Moment, bell, moment_of, replay, weekday_of
+from footfall.nextplace.ranker.habits import replay
+from footfall.nextplace.ranker.moment import Moment, bell, day_of, moment_of
 from footfall.nextplace.ranker.pool import (
     NEXT,
     NOW,
@@ -21,6 +22,7 @@ from footfall.nextplace.ranker.pool import (
     empty_pool,
     keep_best,
 )
+from footfall.nextplace.ranker.routine import describe_clock, describe_routine
 from footfall.nextplace.steps import Queries, Steps
 from footfall.tables import DAY, HOUR
 
@@ -56,6 +58,7 @@ def describe(
         now, day = moment_of(steps, queries, query), queries.day[query]
         if now.here >= 0:
             replay(pool, ground, steps, now, everyone.reach)
+            describe_routine(pool, steps, now)
         own = pool.size[0]
         first, stop = queries.hint_first[query], queries.hint_stop[query]
         candidates.take_hints(pool, ground, everyone, lists, steps.hints, first, stop, now)
@@ -119,7 +122,8 @@ def _describe_situation(
     situation, tallies = pool.situation[0], everyone.tallies
     situation.hour, situation.weekday = MISSING, MISSING
     if now.is_timed or now.here >= 0:
-        situation.hour, situation.weekday = now.wall % DAY / HOUR, weekday_of(now.wall)
+        situation.hour, situation.weekday = now.wall % DAY / HOUR, day_of(now.wall) % 7
+        describe_clock(pool, now)
     if now.here >= 0:
         situation.here_from_home = metres(ground, now.here, home)
     if 0 <= now.here < len(tallies.stays):
@@ -146,16 +150,7 @@ def _describe_place(
 ) -> None:
     row, place, tallies = pool.rows[slot], pool.place[slot], everyone.tallies
     category, gap = ground.category[place], pool.situation[0].gap
-    if row.times:
-        days = row.times_a_day
-        row.times_a_day, row.own_dwell = row.times / days, row.own_dwell / row.times
-        row.overdue = (
-            row.seconds_since * (days - 1) / (row.seconds_since_first - row.seconds_since + 1)
-        )
-        row.own_gap = (
-            row.own_gap / row.times / (np.sqrt(gap + 1) if now.is_timed and gap >= 0 else 1)
-        )
-    else:
+    if not row.times:
         row.seconds_since = row.steps_since = row.seconds_since_first = 1e12
     tally, totals = pool.by_category[category], pool.by_category[len(pool.by_category) - 1]
     row.own_category = tally[OWN] / (totals[OWN] + 1)

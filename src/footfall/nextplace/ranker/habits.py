@@ -1,67 +1,14 @@
 """A visitor's own past, replayed step by step into the pool."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from footfall.kernels import inner
 from footfall.nextplace.ground import Ground, metres
 from footfall.nextplace.ranker.columns import HABIT_COUNT, MISSING
-from footfall.nextplace.ranker.pool import NEXT, NOW, OWN, OWN_STEPS, VISIT, Pool, admit
-from footfall.nextplace.steps import UNKNOWN, Queries, Steps
+from footfall.nextplace.ranker.moment import Moment, bell, day_of, hours_apart, is_weekend
+from footfall.nextplace.ranker.pool import NEXT, NOW, OWN, VISIT, Pool, admit
+from footfall.nextplace.steps import Steps
 from footfall.tables import DAY, HOUR, MINUTE, SECOND
-
-_DAWN = 4 * HOUR  # a night out belongs to the day before
-
-
-class Moment(NamedTuple):
-    """Where and when a question is asked. With no time given, it is at the last arrival."""
-
-    first: int
-    stop: int
-    visit_begins: int  # the step; `stop` if the next one begins a visit
-    here: int  # the last place, or -1
-    earlier: int  # the place before it in the visit, or -1
-    follows: bool
-    is_timed: bool
-    time: int
-    wall: int
-
-
-@inner
-def moment_of(steps: Steps, queries: Queries, query: int) -> Moment:
-    stop, is_timed = queries.stop[query], queries.time[query] != UNKNOWN
-    first = max(queries.first[query], stop - OWN_STEPS)
-    time, wall = (queries.time[query], queries.wall[query]) if is_timed else (0, 0)
-    if stop == first:
-        return Moment(first, stop, stop, -1, -1, False, is_timed, time, wall)
-    last, begins = stop - 1, stop
-    if not is_timed:
-        time, wall = steps.time[last], steps.wall[last]
-    if queries.follows[query]:
-        begins = last
-        while begins > first and steps.follows[begins]:
-            begins -= 1
-    earlier = steps.place[last - 1] if last > first and steps.follows[last] else -1
-    here, follows = steps.place[last], queries.follows[query]
-    return Moment(first, stop, begins, here, earlier, follows, is_timed, time, wall)
-
-
-@inner
-def bell(distance: float, width: float) -> float:
-    """1 at no distance and a half at `width`, with no costly exponential."""
-    return width * width / (width * width + distance * distance)
-
-
-@inner
-def _hours_apart(one: int, other: int) -> float:
-    apart = (one - other) % DAY
-    return min(apart, DAY - apart) / HOUR
-
-
-@inner
-def weekday_of(wall: int) -> int:
-    return ((wall - _DAWN) // DAY + 3) % 7
 
 
 @inner
@@ -74,29 +21,28 @@ def _likeness(gap: int, other: int) -> float:
 def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) -> None:
     """Tally each own place's habits and its categories', and describe the visitor."""
     last, situation, weight = now.stop - 1, pool.situation[0], pool.weights[0]
-    today, weekday = (now.wall - _DAWN) // DAY, weekday_of(now.wall)
+    today = day_of(now.wall)
     gap_now = now.time - steps.time[last]
     times_here = today_steps = 0
     for step in range(now.first, now.stop):
         times_here += steps.place[step] == now.here
-        today_steps += (steps.wall[step] - _DAWN) // DAY == today
+        today_steps += day_of(steps.wall[step]) == today
     here_to_come, after_here, point, visits, all_recent = times_here - 1, 0.0, 0, 0, 1e-3
     for step in range(now.first, now.stop):
         place, wall = steps.place[step], steps.wall[step]
         slot = admit(pool, place)
-        row, day = pool.rows[slot], (wall - _DAWN) // DAY
-        is_new = row.ever == 0
+        day, is_new = day_of(wall), pool.rows[slot].ever == 0
         has_origin = step > now.first
         follows = has_origin and steps.follows[step]
         origin = steps.place[step - 1] if has_origin else -1
         gap = steps.time[step] - steps.time[step - 1] if has_origin else 0
-        point = point + 1 if has_origin and (steps.wall[step - 1] - _DAWN) // DAY == day else 0
+        point = point + 1 if has_origin and day_of(steps.wall[step - 1]) == day else 0
         days, back = (now.time - steps.time[step]) / DAY, float(last - step)
         fresh = 1 / (1 + days / 20)
-        same_weekday = weekday_of(wall) == weekday
-        same_kind_of_day = 1.0 if (weekday_of(wall) >= 5) == (weekday >= 5) else 0.25
+        same_weekday = (day - today) % 7 == 0
+        same_kind_of_day = 1.0 if is_weekend(day) == is_weekend(today) else 0.25
         if now.is_timed:
-            hours = _hours_apart(wall, now.wall)
+            hours = hours_apart(wall, now.wall)
             minute, hour = bell(hours, 0.3), bell(hours, 1.5) ** 2
         else:
             hours = (wall - now.wall) % DAY / HOUR  # only what came later in the day
@@ -106,7 +52,7 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
         from_here = alike * (origin == now.here)
         origin_hour = from_near = crosses = from_category = 0.0
         if has_origin:
-            origin_hour = alike * bell(_hours_apart(steps.wall[step - 1], steps.wall[last]), 1.5)
+            origin_hour = alike * bell(hours_apart(steps.wall[step - 1], steps.wall[last]), 1.5)
             apart = metres(ground, origin, now.here)
             from_near = from_here if np.isnan(apart) else alike * bell(apart, reach / 3)
             crosses = follows and (steps.wall[last] - steps.wall[step - 1]) % DAY < gap
@@ -161,15 +107,6 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
             pool.by_category[category, NEXT] += fresh * from_category
             pool.by_category[category, VISIT] += day == today
 
-        row.seconds_since, row.steps_since = (now.time - steps.time[step]) / SECOND, back
-        if is_new:
-            row.seconds_since_first = row.seconds_since
-        row.times_a_day += is_new or pool.last_day[slot] != day  # so far, the days
-        pool.last_day[slot] = day
-        # The last stay's length tells when the next begins, so it counts only if that is known.
-        if step < last or now.is_timed:
-            row.own_dwell += steps.dwell[step]
-        row.own_gap += np.sqrt(min(gap, DAY) / SECOND)
         visits += not follows
         all_recent += weight.last_dozens
         situation.novelty += weight.last_dozens * is_new

@@ -9,6 +9,7 @@ from footfall.nextplace.ranker.columns import FEATURE_COUNT, HABIT_COUNT, ROW, W
 
 OWN_STEPS = 1_000  # a visitor's latest steps that count
 CAPACITY = OWN_STEPS + 600
+HALF_HOURS = 48
 OWN, NOW, NEXT, VISIT, SEARCHED = range(5)
 
 
@@ -27,6 +28,7 @@ class Pool(NamedTuple):
     by_category: Floats  # columns OWN to SEARCHED, with their totals in the last row
     situation: Any  # one record
     situation_numbers: Floats
+    clock: Floats  # a few rows by HALF_HOURS
     order: Ints
     keys: Floats
 
@@ -49,6 +51,7 @@ def empty_pool(places: int, categories: int) -> Pool:
         np.zeros((categories + 1, SEARCHED + 1), np.float32),
         situation.view(ROW),
         situation,
+        np.empty((3, HALF_HOURS)),
         np.empty(size, np.int64),
         np.empty(size),
     )

@@ -27,18 +27,19 @@ class _Reason(NamedTuple):
 _REASONS = (
     _Reason(
         "goes there often",
-        "ever times this_month last_dozens times_a_day on_this_weekday seconds_since_first",
+        "ever times weight days this_month last_dozens on_this_weekday on_recent_days "
+        "seconds_since_first seconds_since_second seconds_since_third",
         lambda of: of("times") >= 3,
     ),
     _Reason(
         "was there recently",
         "lately this_week last_steps this_visit this_day times_this_visit seconds_since "
-        "steps_since",
+        "steps_since days_since on_last_days yesterday",
         lambda of: of("seconds_since") <= 7 * 86_400,
     ),
     _Reason(
         "has been there before",
-        "ever times this_month last_dozens times_a_day seconds_since steps_since overdue",
+        "ever times this_month weight days last_dozens seconds_since steps_since overdue",
         lambda of: (of("times") > 0) & (of("times") < 3) & (of("seconds_since") > 7 * 86_400),
     ),
     _Reason(
@@ -51,7 +52,7 @@ _REASONS = (
     _Reason(
         "goes there at about this time",
         "at_this_minute at_this_hour at_this_hour_lately at_this_hour_and_weekday after_this_hour "
-        "next_on_the_clock",
+        "next_on_the_clock at_the_likely_time usual_cos",
         lambda of: (of("times") >= 2) & (of("at_this_hour") > of("ever")),
     ),
     _Reason("searched for it", "searched", lambda of: of("searched") >= 0.1),
