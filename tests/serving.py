@@ -40,11 +40,13 @@ def eventually(condition, seconds=120):
 class Server:
     """`footfall serve`, or another command that serves, on a free port."""
 
-    def __init__(self, *arguments, command="serve", port=0, **variables):
+    def __init__(
+        self, *arguments, command="serve", port=0, program=("-m", "footfall"), **variables
+    ):
         descriptor, name = tempfile.mkstemp()
         self._log = Path(name)
         environment = os.environ | {"FOOTFALL_TOKEN": TOKEN} | variables
-        words = [sys.executable, "-m", "footfall", command, *map(str, arguments), f"--port={port}"]
+        words = [sys.executable, *program, command, *map(str, arguments), f"--port={port}"]
         self.process = subprocess.Popen(
             words, stdout=descriptor, stderr=descriptor, env=environment
         )

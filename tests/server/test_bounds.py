@@ -10,6 +10,8 @@ import pytest
 from serving import TOKEN
 
 import footfall
+from footfall.options import SearchOptions
+from footfall.semantics import matcher
 from footfall.server import limits, suggestions
 from footfall.server.asgi import Application
 from footfall.server.metrics import Metrics, shared_counters
@@ -119,3 +121,16 @@ def test_a_fault_is_logged_without_its_text(worker, monkeypatch, caplog):
         assert asyncio.run(worker.ask(f"/v1/visitors/{given}/next"))[0] == 500
     assert "GET /v1/visitors/{id}/next failed with KeyError" in caplog.text
     assert given not in caplog.text
+
+
+def test_the_matcher_forgets_old_queries_and_answers_them_alike(monkeypatch):
+    monkeypatch.setattr(matcher, "REMEMBERED", 10)
+    shops = pl.DataFrame({"place": ["a", "b"], "name": ["A", "B"], "category": ["Shoes", "Books"]})
+    own = matcher.Matcher(shops, SearchOptions(encoder="tfidf"))
+    asked = pl.Series(["boots", "", "novel", "weather"])
+    first, similar = own.match(asked), own.similarities(asked)
+    for n in range(30):
+        assert own.match(pl.Series([f"query {n}", "novel"])).row(1) == first.row(2)
+        assert len(own._rows) == own._answers.height <= 12
+    assert own.match(asked).equals(first)
+    assert (own.similarities(asked) == similar).all()

@@ -147,3 +147,17 @@ def test_a_replayed_log_moves_a_page_with_no_plan(plain, open_page, tmp_path, mo
         assert replay("--from", "2026-01-25 08:00") == (0, "Sent 12 events.\n")
         page.close()
     assert "cannot be reached" in replay()[1]
+
+
+def test_the_demo_shows_a_crowd_that_moves(mall, open_page):
+    """With the small mall's analysis in place of the demo's own, which takes long to make."""
+    run = (
+        "import footfall, footfall.cli, footfall.analysis.job as job; job.DEMO_VISITORS = 900;"
+        f"footfall.demo = lambda out: footfall.Analysis({str(mall.results)!r}); footfall.cli.main()"
+    )
+    with Server("--serve", command="demo", program=("-c", run)) as demo:
+        page = open_page(demo, re.search(r"#token=\S+", demo.log)[0])
+        expect(page.locator("#next span")).to_have_count(5)
+        expect(page.locator("#clock")).to_have_text(re.compile("13:0[1-9]"))
+        assert int(page.locator("#inside").text_content()) >= 5
+        page.close()
