@@ -56,9 +56,15 @@ def test_companions_are_counted_by_their_steps_from_the_seed(visits, seed, own):
     for visit in (each for each in holders if each[seed] > 0):
         for step, item in enumerate(visit, -list(visit).index(seed)):
             expected[item] += visit[item] * {-2: 0.025, -1: 0.05, 1: 0.5, 2: 0.25}.get(step, 0)
-    scores, because = companions(shelf_of(visits), np.array([seed]), View(own, 0, 0), reach)
+    scores = companions(shelf_of(visits), np.array([seed]), View(own, 0, 0), reach).scores
     assert scores == pytest.approx(expected / (len(holders) + 2), abs=1e-6)
-    assert (because[scores > 0] == seed).all()
+
+
+def test_the_seed_that_speaks_most_is_named():
+    shelf = shelf_of([{0: 1.0, 2: 1.0, 3: 1.0}, {1: 1.0, 3: 1.0, 2: 1.0}])
+    reach = Reach(seeds=2, pull=1.0, holders=9, steps=2, fading=0.5, backwards=1.0, era=1e12)
+    found = companions(shelf, np.array([1, 0]), View(-1, 0, 0), reach)
+    assert (found.because(2), found.because(3)) == (0, 1)
 
 
 def test_a_long_list_of_holders_is_read_nearest_in_time():

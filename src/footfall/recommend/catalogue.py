@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -53,8 +54,7 @@ class Catalogue:
 
     def codes_of(self, items: Iterable[str]) -> Ints:
         """-1 for an unknown item."""
-        codes = self.codes
-        return np.array([codes.get(name, -1) for name in items], np.int64)
+        return np.fromiter(map(self.codes.get, items, repeat(-1)), np.int64)
 
     def value_name(self, symbol: int) -> str:
         """A value as it reads: one that is an item goes by that item's name."""

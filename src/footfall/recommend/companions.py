@@ -8,11 +8,13 @@ from footfall.kernels import Floats, Ints, kernel
 from footfall.recommend.neighbours import View, in_view
 from footfall.recommend.shelf import Shelf
 
+_GRAIN = 1 << 20
+
 
 class Reach(NamedTuple):
     """How widely to look."""
 
-    seeds: int  # the latest items that count
+    seeds: int  # the latest items that count, 256 at most
     pull: float  # each counts this share of the next
     holders: int  # visits read for each
     steps: int  # items read on either side of it
@@ -21,13 +23,22 @@ class Reach(NamedTuple):
     era: float  # a visit counts half when this share of the log lies between it and now
 
 
+class Companions(NamedTuple):
+    scores: Floats  # for every item
+    strongest: Ints  # its largest single vote, with that seed's position in the low byte
+    seeds: Ints
+
+    def because(self, item: int) -> int:
+        """The seed that speaks most for an item."""
+        return int(self.seeds[self.strongest[item] & 0xFF])
+
+
 def companions(
     shelf: Shelf, seeds: Ints, view: View, reach: Reach, weights: Floats | None = None
-) -> tuple[Floats, Ints]:
-    """For every item: a score, and the seed that speaks most for it."""
+) -> Companions:
     seeds = seeds[-reach.seeds :].astype(np.int64)
     pulls = reach.pull ** np.arange(len(seeds) - 1, -1, -1) if weights is None else weights
-    return _companions(shelf, seeds, pulls.astype(np.float64), view, reach)
+    return Companions(*_companions(shelf, seeds, pulls.astype(np.float64), view, reach), seeds)
 
 
 @kernel
@@ -35,9 +46,8 @@ def _companions(
     shelf: Shelf, seeds: Ints, pulls: Floats, view: View, reach: Reach
 ) -> tuple[Floats, Ints]:
     items, half_life = len(shelf.item_edges) - 1, reach.era * len(shelf.time)
-    scores, strongest = np.zeros(items, np.float32), np.zeros(items, np.float32)
-    because, nearness = np.zeros(items, np.int32), np.zeros(reach.holders)
-    by_step = np.zeros(2 * reach.steps + 1)
+    scores, strongest = np.zeros(items, np.float32), np.zeros(items, np.int32)
+    nearness, by_step = np.zeros(reach.holders), np.zeros(2 * reach.steps + 1, np.float32)
     for step in range(1, reach.steps + 1):
         by_step[reach.steps + step] = reach.fading**step
         by_step[reach.steps - step] = reach.fading**step * reach.backwards
@@ -57,12 +67,15 @@ def _companions(
             if shelf.unit_weight[at] <= 0:
                 continue
             vector, middle = shelf.holder[at], shelf.entry[at]
-            say = nearness[nth] / total * pulls[seed] / all_pulls
+            say = np.float32(nearness[nth] / total * pulls[seed] / all_pulls)
             first = max(shelf.edges[vector], middle - reach.steps)
-            for entry in range(first, min(shelf.edges[vector + 1], middle + reach.steps + 1)):
-                item = shelf.item[entry]
-                vote = say * shelf.weight[entry] * by_step[entry - middle + reach.steps]
+            stop = min(shelf.edges[vector + 1], middle + reach.steps + 1)
+            skipped = first - middle + reach.steps
+            for step in range(stop - first):
+                # Unsigned positions and no branch make this loop faster.
+                entry = np.uint64(first + step)
+                item = np.uint64(shelf.item[entry])
+                vote = say * shelf.weight[entry] * by_step[np.uint64(skipped + step)]
                 scores[item] += vote
-                if vote > strongest[item]:
-                    strongest[item], because[item] = vote, seeds[seed]
-    return scores, because
+                strongest[item] = max(strongest[item], int(vote * _GRAIN) << 8 | seed)
+    return scores, strongest

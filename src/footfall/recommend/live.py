@@ -155,16 +155,18 @@ class Live:
         catalogue, time = self.memory.catalogue, np.array(times, np.int64)
         item = self._codes(items)
         keys = catalogue.shuffle_keys[item]
-        keys[item < 0] = shuffle_keys(items[row] for row in np.flatnonzero(item < 0).tolist())
+        if unknown := (item < 0).nonzero()[0].tolist():
+            keys[unknown] = shuffle_keys(items[row] for row in unknown)
         rating, order = (
             np.full(len(time), np.nan) if each is None else np.array(each, float)
             for each in (ratings, orders)
         )
         end = time if ends is None else np.fmax(np.array(ends, float), time).astype(np.int64)
-        sorting = [end, np.fmax(rating, -np.inf), tie_breaks(time, keys)]
-        sorting += [np.fmax(order, -np.inf), time]
+        ties = tie_breaks(time, keys)
+        sorting = [end, np.fmax(rating, -np.inf), ties, np.fmax(order, -np.inf), time]
         rows = np.lexsort(sorting)
-        is_new = np.ones(len(rows), bool)
-        is_new[1:] = np.any([key[rows[1:]] != key[rows[:-1]] for key in sorting], axis=0)
-        rows, gap = rows[is_new], round(self.memory.settings.visit_gap * SECOND)
+        if (ties[rows[1:]] == ties[rows[:-1]]).any():  # one item twice at one time
+            is_new = np.any([key[rows[1:]] != key[rows[:-1]] for key in sorting], axis=0)
+            rows = rows[np.append(True, is_new)]
+        gap = round(self.memory.settings.visit_gap * SECOND)
         return as_rows(np.zeros_like(rows), time[rows], end[rows], item[rows], rating[rows], gap)

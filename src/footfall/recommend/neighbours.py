@@ -33,12 +33,7 @@ def nearest(shelf: Shelf, query: Vector, view: View, count: int) -> Neighbours:
     """The vectors with the greatest cosine, if it is above zero."""
     each = min(max(_ENTRIES_READ // max(1, len(query.item)), _HOLDERS[0]), _HOLDERS[1])
     vector, cosine = _cosines(shelf, *query, view, each)
-    # The visitor's own vectors are weeded out last, which saves a look-up for every entry.
-    best = top_positions(cosine, cosine > 0, count + 1)
-    if (is_own := shelf.visitor[vector[best]] == view.own).sum() > 1:
-        best = top_positions(cosine, (cosine > 0) & (shelf.visitor[vector] != view.own), count)
-    else:
-        best = best[~is_own][:count]
+    best = top_positions(cosine, shelf.visitor[vector] != view.own, count, above=0.0)
     return Neighbours(vector[best], cosine[best])
 
 
@@ -89,8 +84,10 @@ def votes(shelf: Shelf, vector: Ints, similarity: Floats) -> Floats:
         total += each
     for at in range(len(vector)):
         low, high = shelf.edges[vector[at]], shelf.edges[vector[at] + 1]
-        for entry in range(max(low, high - _VOTES_EACH), high):
-            scores[shelf.item[entry]] += similarity[at] / total * shelf.weight[entry]
+        low, say = max(low, high - _VOTES_EACH), np.float32(similarity[at] / total)
+        item, weight = shelf.item[low:high], shelf.weight[low:high]
+        for entry in range(len(item)):
+            scores[np.uint32(item[entry])] += say * weight[entry]  # unsigned: no test for wrapping
     return scores
 
 

@@ -46,11 +46,11 @@ def blend_reasons(visit: Visit, evidence: Evidence, weights: Floats, chosen: Int
     lift = (signals - evidence.signals.sum(axis=0) / max(1, len(evidence.item))) * weights
     lift[(signals <= 0) | (weights <= 0)] = -np.inf
     catalogue, reasons = visit.memory.catalogue, []
-    for at, code, ranked, row in zip(chosen, item, np.argsort(-lift).tolist(), lift, strict=True):
+    for code, ranked, row in zip(item, np.argsort(-lift).tolist(), lift.tolist(), strict=True):
         reason = None
         for signal in (_SIGNALS[each] for each in ranked if row[each] > -np.inf):
             if signal in evidence.goes_with:
-                seed = evidence.goes_with[signal][at]
+                seed = evidence.goes_with[signal].because(code)
                 # Others may see the screen, so a reason never names a sensitive place.
                 reason = (
                     None if catalogue.is_sensitive[seed] else f"goes with {catalogue.names[seed]}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.kernels import Floats, Ints
-from footfall.recommend.companions import Reach, companions
+from footfall.recommend.companions import Companions, Reach, companions
 from footfall.recommend.habits import HABITS, habits
 from footfall.recommend.methods import remembered, visitor_votes
 from footfall.recommend.neighbours import nearest, top_positions, votes
@@ -16,6 +16,7 @@ _ERA = 1 / 30
 _NEXT = Reach(seeds=2, pull=0.2, holders=400, steps=10, fading=0.8, backwards=0.2, era=1e9)
 _AROUND = Reach(seeds=12, pull=0.8, holders=60, steps=12, fading=0.85, backwards=0.7, era=_ERA)
 _WIDE = Reach(seeds=40, pull=0.97, holders=40, steps=8, fading=0.9, backwards=1.0, era=_ERA)
+_NEAR = Reach(seeds=12, pull=0.8, holders=40, steps=8, fading=0.85, backwards=0.7, era=_ERA)
 _LIKE_VISITS = 150
 _TREND_ROWS = (500, 5_000)
 _TASTE_ROWS = 300
@@ -61,7 +62,7 @@ _FLOORS = np.array([[signal.floor] for signal in SIGNALS.values() if signal.floo
 class Evidence(NamedTuple):
     item: Ints  # the candidates
     signals: Floats  # a row for each, in the order of SIGNALS
-    goes_with: dict[str, Ints]  # by signal, the visitor's item that speaks most for each
+    goes_with: dict[str, Companions]  # by signal
 
 
 def gather(visit: Visit, threshold: float, top: int) -> Evidence:
@@ -70,11 +71,11 @@ def gather(visit: Visit, threshold: float, top: int) -> Evidence:
     near = {
         name: companions(shelf, seeds, visit.view, reach) for name, (seeds, reach) in asked.items()
     }
-    sources = {name: scores for name, (scores, _) in near.items()}
+    sources = {name: each.scores for name, each in near.items()}
     around = sources["around"]
-    second = top_positions(around, around > 0, _AROUND.seeds)
+    second = top_positions(around, around > 0, _NEAR.seeds)
     sources |= {
-        "onward": companions(shelf, second, visit.view, _AROUND, around[second])[0],
+        "onward": companions(shelf, second, visit.view, _NEAR, around[second]).scores,
         "visits": _votes_of_visits(visit),
         "sto": visitor_votes(visit, remembered(visit, "sto", threshold)),
         "sclt": visitor_votes(visit, remembered(visit, "sclt", threshold)),
@@ -92,7 +93,7 @@ def gather(visit: Visit, threshold: float, top: int) -> Evidence:
     found["popular"], found["shunned"] = visit.fans[item], _shunned(visit, item, found["around"])
     signals = np.array([found[name] for name in SIGNALS], np.float32)
     signals[_IS_LOGGED] = np.log1p(np.maximum(signals[_IS_LOGGED], 0) / _FLOORS)
-    return Evidence(item, signals.T, {name: seed[item] for name, (_, seed) in near.items()})
+    return Evidence(item, signals.T, near)
 
 
 def _candidates(visit: Visit, sources: list[Floats], own: Floats | None, top: int) -> Ints:
@@ -101,8 +102,9 @@ def _candidates(visit: Visit, sources: list[Floats], own: Floats | None, top: in
     lists += [top_positions(scores, allowed, _SHORT_LIST, 0.0) for scores in sources]
     if own is not None:
         lists.append(visit.whole.item[np.argsort(-own.sum(axis=0))[: 2 * _SHORT_LIST]])
-    item = np.unique(np.concatenate(lists))
-    return np.asarray(item[allowed[item]])
+    is_listed = np.zeros(len(allowed), bool)
+    is_listed[np.concatenate(lists)] = True
+    return np.flatnonzero(is_listed & allowed)
 
 
 def _of_candidates(own: Floats | None, visit: Visit, item: Ints) -> Floats:
@@ -134,6 +136,6 @@ def _shunned(visit: Visit, item: Ints, around_likes: Floats) -> Floats:
     disliked = visit.current.item[visit.current.weight < 0]
     if len(disliked) == 0:
         return np.zeros(len(item))
-    around = companions(visit.memory.visits, disliked, visit.view, _AROUND)[0][item]
+    around = companions(visit.memory.visits, disliked, visit.view, _AROUND).scores[item]
     share = len(disliked) / len(visit.current.item)
     return share * around - (1 - share) * around_likes
