@@ -9,6 +9,7 @@ from footfall.kernels import Floats, Ints, frozen, kernel, ranges
 
 _WIDTHS = (64, 32)
 _GROUPS_A_STEP = 128
+_FEWEST_PASSES, _MOST_PASSES, _ENOUGH_STEPS = 14, 20, 1_400
 _RATE = 3e-3
 _FORGETTING = 4.0  # weight decay over a whole run, so that a short run is held back as much
 _PRUNING = 2.0  # likewise for a group lasso, which silences features that a log has no use for
@@ -63,7 +64,7 @@ def train_member(inputs: Floats, edges: Ints, slope: Slope, seed: int) -> Layers
     """AdamW on standardised inputs, with each group of rows kept within one batch."""
     random, groups = np.random.default_rng(seed), len(edges) - 1
     batches = -(-groups // _GROUPS_A_STEP)
-    steps = min(20 * batches, max(1_400, 8 * batches))
+    steps = min(_MOST_PASSES * batches, max(_ENOUGH_STEPS, _FEWEST_PASSES * batches))
     order = np.concatenate([random.permutation(groups) for _ in range(-(-steps // batches) + 1)])
     sizes = (inputs.shape[1], *_WIDTHS)
     first, second = (random.normal(0, sizes[n] ** -0.5, sizes[n : n + 2]) for n in (0, 1))
