@@ -51,11 +51,15 @@ def commuters(people, days):
 LOG = dated(*commuters(24, 20)).drop("dwell")
 
 
-@pytest.fixture(scope="module")
-def lesson():
-    activity, clues, options = read_log(LOG, {"places": PLACES, "checkins": True})
+def lesson_of(log, places):
+    activity, clues, options = read_log(log, {"places": places, "checkins": True})
     setting, steps = Setting.with_steps(activity, clues, options)
     return Lesson(steps, setting.ground, len(setting.categories) + 1, options)
+
+
+@pytest.fixture(scope="module")
+def lesson():
+    return lesson_of(LOG, PLACES)
 
 
 @pytest.fixture(scope="module")
@@ -74,11 +78,28 @@ def test_a_new_visitors_own_habit_is_followed(model):
     assert answer["place"].item() == "home2"
 
 
-def test_the_time_is_used_when_known_and_chances_are_true_when_not(model):
+def test_the_time_is_used_when_known(model):
     log = stranger((8, "station"))
     assert [model.predict(log, at=at)["place"][0] for at in ("12:00", "19:00")] == ["cafe", "bar"]
-    chance = dict(model.predict(log).select("place", "score").rows())
-    assert (chance["cafe"], chance["bar"]) == pytest.approx((0.7, 0.3), abs=0.12)
+
+
+def test_with_no_time_the_chances_are_true_on_average(model, lesson):
+    steps = lesson.steps
+    after_station = np.arange(1, len(steps.place), 3)
+    guesses = model.fitted[1].guess(lesson.ground, steps, queries_for(steps, after_station, False))
+    expected = np.bincount(guesses.place, guesses.chance) / len(after_station)
+    found = np.bincount(steps.place[after_station], minlength=len(PLACES)) / len(after_station)
+    assert expected == pytest.approx(found, abs=0.08)
+
+
+def test_each_negative_stands_for_those_that_were_not_drawn():
+    count = 200
+    lesson = lesson_of(dated(*((f"v{n % 5}", n, 8, 0, f"p{n}") for n in range(count))), None)
+    examples = Examples(lesson, ())
+    drawn = examples.draw(np.tile(examples.taught, 5), np.random.default_rng(0))
+    stood_for = (np.exp(drawn.offset) * drawn.counts)[drawn.counts[..., 0], 1:].sum(-1)
+    assert drawn.counts.sum(-1).max() < 30
+    assert stood_for.mean() == pytest.approx(count - 1, rel=0.02)
 
 
 def test_an_answer_depends_on_nothing_but_its_own_past(model, lesson):
@@ -100,12 +121,14 @@ def test_a_case_on_a_shared_strip_is_scored_as_it_is_alone(model, lesson):
     method, ground, steps = model.fitted[1], lesson.ground, lesson.steps
     queries = queries_for(steps, np.arange(45, 77), time_known=False)
     strips = pack(queries.first, queries.stop, 32)
-    listed = rows_of(shortlists(method._lore, ground, steps, queries), strips.query)
+    by_query = shortlists(method._lore, ground, steps, queries)
+    listed = rows_of(by_query, strips.query)
     batch = Encoder([method._lore], ground, ()).batch(
         steps, queries, strips, np.array([0]), np.zeros((1, 32), bool), listed
     )
     shared = expit(jax.jit(log_odds)(method._weights, batch))[listed.place >= 0]
-    assert method.guess(ground, steps, queries).chance == pytest.approx(shared, rel=1e-3)
+    alone = method._chances(ground, steps, queries, by_query)
+    assert alone[listed.place[0] >= 0] == pytest.approx(shared, rel=1e-3)
 
 
 def inputs_of(lesson, without=()):

@@ -16,6 +16,7 @@ from footfall.kernels import Floats
 PENALTY = 10.0
 _SWEEPS = 8
 _START_SIZE = 0.01
+_WORTH_THREADS = 100_000  # counts
 
 
 def confidence(counts: Floats) -> Floats:
@@ -40,9 +41,10 @@ class Factorisation:
         if counts.nnz == 0:
             return self
         noise = np.random.default_rng(0).normal(0, _START_SIZE, self.items.shape)
+        threads = 1 if counts.nnz < _WORTH_THREADS else 0  # 0 is all
         # BLAS threads inside the solver's own would fight over the cores.
         with threadpool_limits(1, "blas"):
-            solver = _solver((self.items + noise).astype(np.float32), threads=0)
+            solver = _solver((self.items + noise).astype(np.float32), threads)
             solver.fit(_weighted(counts), show_progress=False)
         return type(self)(solver.item_factors)
 

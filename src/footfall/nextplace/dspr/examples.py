@@ -34,7 +34,7 @@ class Drawn(NamedTuple):
 
     batch: Batch
     counts: Bools
-    offset: Floats  # added to the log-odds, it undoes the sampling, so that chances come out true
+    offset: Floats  # added to the log-odds, it undoes the sampling
 
 
 class Examples:

@@ -24,6 +24,7 @@ from footfall.nextplace.steps import UNKNOWN, Queries, Steps, rows_of
 
 _AT_ONCE = 8  # always, so that the network is compiled once and rounds alike for any batch
 _LEAST_LEFT = 0.01
+_DOUBT = 50  # a network that saw this few stays has half the say, and popularity the rest
 _log_odds = jax.jit(log_odds)
 
 
@@ -50,10 +51,11 @@ class Dspr:
     def guess(self, ground: Ground, steps: Steps, queries: Queries) -> Guesses:
         listed = shortlists(self._lore, ground, steps, queries)
         is_listed = listed.place >= 0
+        share = popularity(self.stays, ground)[listed.place] * is_listed
         chance = self._chances(ground, steps, queries, listed) * is_listed
+        chance += (share - chance) * _DOUBT / (_DOUBT + self.stays.sum())
         # What the network leaves over is shared among the other places, by popularity.
-        unlisted = 1 - (popularity(self.stays, ground)[listed.place] * is_listed).sum(1)
-        left = np.maximum(_LEAST_LEFT, 1 - chance.sum(1)) / np.maximum(unlisted, 0.5)
+        left = np.maximum(_LEAST_LEFT, 1 - chance.sum(1)) / np.maximum(0.5, 1 - share.sum(1))
         edges = np.append(0, is_listed.sum(1).cumsum())
         return Guesses(edges, listed.place[is_listed].astype(np.int64), chance[is_listed], left)
 
