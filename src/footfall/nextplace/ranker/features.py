@@ -179,6 +179,7 @@ def _describe_place(
     row.category_moves = between / (leaving + 1)
     row.category_lift = (between + 1) / (leaving * arriving / everyone.all_stays + 1)
     row.metres = metres(ground, now.here, place)
+    row.of_the_likely_metres = (row.metres + 1) / (pool.situation[0].likely_metres + 1)
     row.nearness = bell(row.metres, everyone.reach)
     row.metres_home = metres(ground, pool.place[haunts[0]], place)
     if now.earlier >= 0:
@@ -188,7 +189,8 @@ def _describe_place(
             apart = metres(ground, pool.place[haunt], place)
             row.own_ground += pool.rows[haunt].this_month * bell(apart, everyone.reach / 4)
     if now.is_timed:
-        row.speed = row.metres / (gap + 1)
+        row.speed = row.metres / (gap + 180)
+        row.within_reach = bell(row.metres, 60 + 2.5 * gap)
         row.move_pace /= gap + 1
     row.same_category = category == origin
     row.same_zone = ground.tree.parent[place] == ground.tree.parent[now.here]

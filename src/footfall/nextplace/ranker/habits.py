@@ -7,6 +7,7 @@ from footfall.nextplace.ground import Ground, metres
 from footfall.nextplace.ranker.columns import HABIT_COUNT, MISSING
 from footfall.nextplace.ranker.moment import Moment, bell, day_of, hours_apart, is_weekend
 from footfall.nextplace.ranker.pool import NEXT, NOW, OWN, VISIT, Pool, admit
+from footfall.nextplace.ranker.precedents import pace_of, weigh_precedent
 from footfall.nextplace.steps import Steps
 from footfall.tables import DAY, HOUR, MINUTE, SECOND
 
@@ -27,6 +28,8 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
     for step in range(now.first, now.stop):
         times_here += steps.place[step] == now.here
         today_steps += day_of(steps.wall[step]) == today
+    pace, like_moves = pace_of(steps, now), 0.3
+    situation.likely_metres = like_moves * np.sqrt(np.sqrt(reach))
     here_to_come, after_here, point, visits, all_recent = times_here - 1, 0.0, 0, 0, 1e-3
     for step in range(now.first, now.stop):
         place, wall = steps.place[step], steps.wall[step]
@@ -50,11 +53,12 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
         same_gap = _likeness(gap, gap_now) if now.is_timed and has_origin else 1.0 * follows
         alike = 1.0 if follows == now.follows else 0.3 * has_origin
         from_here = alike * (origin == now.here)
-        origin_hour = from_near = crosses = from_category = 0.0
+        origin_hour = close_by = from_near = crosses = from_category = 0.0
         if has_origin:
             origin_hour = alike * bell(hours_apart(steps.wall[step - 1], steps.wall[last]), 1.5)
             apart = metres(ground, origin, now.here)
             from_near = from_here if np.isnan(apart) else alike * bell(apart, reach / 3)
+            close_by = 1.0 * (origin == now.here) if np.isnan(apart) else bell(apart, reach / 7)
             crosses = follows and (steps.wall[last] - steps.wall[step - 1]) % DAY < gap
             from_category = alike * (ground.category[origin] == ground.category[now.here])
         after_here = follows * (1.0 if origin == now.here else 0.7 * after_here)
@@ -98,6 +102,7 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
             * ((0.02 + hour) * (0.1 + same_gap) if now.is_timed else same_gap)
             * 10
         )
+        like_moves += weigh_precedent(pool, ground, steps, step, now, pace, close_by)
         for habit in range(HABIT_COUNT):
             pool.numbers[slot, habit] += pool.weight_numbers[habit]
             pool.habit_totals[habit] += pool.weight_numbers[habit]
@@ -114,6 +119,7 @@ def replay(pool: Pool, ground: Ground, steps: Steps, now: Moment, reach: float) 
         situation.here_own_closes += origin == now.here and not follows
 
     situation.history = now.stop - now.first
+    situation.likely_metres = (situation.likely_metres / like_moves) ** 4
     situation.novelty /= all_recent
     situation.repeats /= all_recent
     situation.usual_steps = situation.history / visits

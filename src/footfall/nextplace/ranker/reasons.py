@@ -46,13 +46,15 @@ _REASONS = (
         "has gone there from here before",
         "times_from_here all_alike from_near_here from_both soon_after_here from_here "
         "from_here_lately from_here_last_times from_here_at_this_hour from_here_on_this_weekday "
-        "from_here_after_this_gap",
+        "from_here_after_this_gap from_here_just_then from_here_at_this_pace closest_pace "
+        "from_close_by_at_this_pace from_close_by_alike closest_move",
         lambda of: of("times_from_here") >= 1,
     ),
     _Reason(
         "goes there at about this time",
         "at_this_minute at_this_hour at_this_hour_lately at_this_hour_and_weekday after_this_hour "
-        "next_on_the_clock at_the_likely_time usual_cos",
+        "next_on_the_clock at_the_likely_time usual_cos just_then just_then_lately closest_time "
+        "just_then_on_this_weekday a_little_later a_little_earlier closest_time_lately fits_the_time",
         lambda of: (of("times") >= 2) & (of("at_this_hour") > of("ever")),
     ),
     _Reason("searched for it", "searched", lambda of: of("searched") >= 0.1),
@@ -72,7 +74,7 @@ _REASONS = (
     ),
     _Reason(
         "nearby",
-        "metres metres_earlier gravity pull speed same_zone same_floor",
+        "metres metres_earlier gravity pull speed nearness within_reach same_zone same_floor",
         lambda of: (of("metres") > 0) & (of("nearness") >= 0.5),
     ),
     _Reason(

@@ -125,6 +125,8 @@ def _sums_to_means(pool: Pool, slot: int, now: Moment) -> None:
     cos, sin = row.usual_cos / (row.weight + 0.3), row.usual_sin / (row.weight + 0.3)
     row.usual_cos, row.usual_sin = np.exp(2 * cos), np.exp(2 * sin)
     row.regularity, part = np.sqrt(cos * cos + sin * sin), 1 / (row.weight + 0.5)
+    row.fits_the_time *= part
+    row.fits_the_pace *= part
     row.own_opens *= part
     row.own_closes *= part
     row.own_repeats *= part
