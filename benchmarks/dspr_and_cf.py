@@ -12,7 +12,7 @@ from footfall import evaluate_next_place
 from footfall.learning.metrics import margin_of_mean, reciprocal
 from footfall.nextplace.answers import Answerer
 from footfall.nextplace.cases import choose_cases
-from footfall.nextplace.evaluate import _are_popular
+from footfall.nextplace.evaluate import are_popular
 from footfall.nextplace.ground import as_ground
 from footfall.nextplace.method import Lesson, method_named
 from footfall.nextplace.options import DEMANDS, NextPlaceOptions
@@ -79,7 +79,7 @@ def gain_from_searches():
         Answerer(method_named(name).learn(lesson), setting.ground).ranks(steps, cases.queries)
         for name in ("cf", "cf-semantic")
     )
-    gain, popular = reciprocal(semantic) - reciprocal(plain), _are_popular(cases)
+    gain, popular = reciprocal(semantic) - reciprocal(plain), are_popular(cases)
     for kind, rows in ("popular", popular), ("less popular", ~popular):
         margin = margin_of_mean(gain[rows], cases.visitor[rows])
         print(f"Gain in MRR at {kind} places: {gain[rows].mean():.3f} ± {margin:.3f}")

@@ -76,7 +76,7 @@ def accuracy_table(ranks: Mapping[str, Ints], cases: Cases) -> pl.DataFrame:
 
 
 def by_kind_of_case(ranks: Mapping[str, Ints], cases: Cases) -> pl.DataFrame:
-    returns, popular = are_returns(cases), _are_popular(cases)
+    returns, popular = are_returns(cases), are_popular(cases)
     kinds = {
         "all": np.ones(len(returns), bool),
         "returns": returns,
@@ -102,7 +102,7 @@ def _figures(ranks: Ints, visitor: Ints) -> dict[str, Any]:
     }
 
 
-def _are_popular(cases: Cases) -> Bools:
+def are_popular(cases: Cases) -> Bools:
     """Whether each case's place is among the busiest fifth of those seen before the test."""
     steps = cases.steps
     stays = np.bincount(steps.place[steps.time < cases.split], minlength=steps.place.max() + 1)

@@ -1,6 +1,6 @@
 """Past moves that were much like the one asked about, in time of day and in pace.
 
-With a time given, moves are compared by their arrival and their length. Without, by the step before.
+With a time given, they are compared by their own arrival and length; without, by the step before.
 """
 
 import numpy as np

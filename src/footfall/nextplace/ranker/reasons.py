@@ -54,7 +54,8 @@ _REASONS = (
         "goes there at about this time",
         "at_this_minute at_this_hour at_this_hour_lately at_this_hour_and_weekday after_this_hour "
         "next_on_the_clock at_the_likely_time usual_cos just_then just_then_lately closest_time "
-        "just_then_on_this_weekday a_little_later a_little_earlier closest_time_lately fits_the_time",
+        "just_then_on_this_weekday a_little_later a_little_earlier closest_time_lately "
+        "fits_the_time",
         lambda of: (of("times") >= 2) & (of("at_this_hour") > of("ever")),
     ),
     _Reason("searched for it", "searched", lambda of: of("searched") >= 0.1),

@@ -1,21 +1,19 @@
 """Training the ranker's networks on cases as they looked when they happened."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from footfall import progress
 from footfall.kernels import Bools, Floats, Ints
-from footfall.learning import network
-from footfall.learning.network import Network, softmax_by_group
+from footfall.learning.descent import softmax_by_group, train
+from footfall.learning.network import Network
 from footfall.learning.splits import sample
 from footfall.nextplace.answers import in_slices
 from footfall.nextplace.method import Lesson
 from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings, surroundings
-from footfall.nextplace.ranker.columns import FEATURE_COUNT, SITUATION_BEGINS, column
+from footfall.nextplace.ranker.columns import FEATURE_COUNT, SITUATION, SITUATION_BEGINS, column
 from footfall.nextplace.ranker.everyone import Everyone, count_everyone
 from footfall.nextplace.ranker.features import ELSEWHERE, Described, describe
 from footfall.nextplace.steps import Queries, Steps, before, first_steps, queries_for, rows_of
@@ -122,7 +120,7 @@ def learn_choice(examples: Examples) -> Network:
     def slope(found: Floats, rows: Ints, begins: Ints) -> Floats:
         return softmax_by_group(found + examples.offset[rows], begins) - examples.is_answer[rows]
 
-    return _trained(examples, slope, _MEMBERS)
+    return train(examples.features, examples.sizes, slope, _MEMBERS, len(SITUATION))
 
 
 def usual_dwell(features: Floats) -> Floats:
@@ -147,7 +145,9 @@ def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
 
     parts = _described(lesson, periods, queries_for(steps, rows, False), steps.time[rows], take)
     examples = _gathered(parts, len(rows), FEATURE_COUNT)
-    return _trained(examples, lambda found, rows, _: np.sign(found + examples.offset[rows]), 1)
+    return train(
+        examples.features, examples.sizes, lambda found, at, _: np.sign(found + examples.offset[at])
+    )
 
 
 def usual_leaving(features: Floats) -> Floats:
@@ -176,7 +176,7 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
         return 1 / (1 + np.exp(-found - examples.offset[rows])) - examples.is_answer[rows]
 
-    return _trained(examples, slope, 1)
+    return train(examples.features, examples.sizes, slope)
 
 
 def on_arrival(steps: Steps, rows: Ints) -> Queries:
@@ -187,14 +187,3 @@ def on_arrival(steps: Steps, rows: Ints) -> Queries:
 
 def _most_for_the_rest(lesson: Lesson) -> int:
     return min(_MOST_FOR_THE_REST, lesson.options.max_cases)
-
-
-def _trained(examples: Examples, slope: network.Slope, members: int) -> Network:
-    progress.step("Training next place")
-    scale, edges = network.standardise(examples.features), np.append(0, examples.sizes.cumsum())
-    # The matrices are too small to share between cores, so each member has a core to itself.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(members) as pool:
-        trained = pool.map(
-            lambda seed: network.train_member(examples.features, edges, slope, seed), range(members)
-        )
-        return network.network_of(scale, list(trained))
