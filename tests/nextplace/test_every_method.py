@@ -105,7 +105,7 @@ def test_one_visitor_live_gets_the_answer_of_the_batch(mapped):
     micros = rows.select("place", pl.col("time").cast(pl.Datetime("us")).to_physical())
     micros = micros.with_columns(end=pl.col("time") + 3_600_000_000)
     live = mapped.live
-    trail = live.trail(None, {"presence": pl.concat([micros.reverse(), micros])})
+    trail = live.trail({"presence": pl.concat([micros.reverse(), micros])})
     at = micros["time"][2] + 60_000_000
     for answer, batch in [
         (live.predict(trail), mapped.predict(rows)),

@@ -13,7 +13,7 @@ from footfall.tables import LOGS
 from footfall.visits.activity import Activity
 
 # The server unpacks one group of a log to reach one visitor.
-_ROWS_A_GROUP = 16_384
+_ROWS_A_GROUP = 4_096
 
 
 def history_file(table: str) -> str:

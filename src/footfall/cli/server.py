@@ -1,5 +1,6 @@
 """serve, token and replay."""
 
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -43,6 +44,9 @@ def serve(
     ] = None,
 ) -> None:
     """Take live events, and answer over HTTP, with a live page."""
+    # Read when NumPy is imported. Idle threads spin, and would take the cores from the workers.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
     from footfall.server.run import serve
 
     chosen: dict[str, Any] = {"host": host, "port": port, "workers": workers, "database": database}

@@ -1,6 +1,6 @@
 """The intent of one visitor's latest visit, by the code that judges a whole log."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -54,13 +54,16 @@ class LiveIntent:
             day_start=f"{hour}:{minute:02}" if calendar.day_start else None,
         )
 
-    def verdict(self, tables: Mapping[str, pl.DataFrame]) -> Verdict | None:
-        """Of the last visit in one visitor's presence, positions and searches (in microseconds).
+    def verdict(
+        self, logs: Mapping[str, pl.DataFrame], typed: Sequence[tuple[int, str]]
+    ) -> Verdict | None:
+        """Of the last visit in one visitor's logs and searches (time and query), in microseconds.
 
         A search that follows their last visit counts as the start of the next.
         """
         inputs = Inputs({}, self.offer.venue, self._calendar.clock, None)
-        for name, rows in tables.items():
+        made = pl.DataFrame(typed, {"time": pl.Int64, "query": pl.String}, orient="row")
+        for name, rows in {**logs, "searches": made}.items():
             if rows.height:
                 inputs.add(name, rows.with_columns(visitor=pl.lit("visitor")))
         verdict, searches = None, inputs.rows("searches")

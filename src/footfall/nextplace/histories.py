@@ -19,20 +19,25 @@ from footfall.nextplace.reading import clues_in
 from footfall.nextplace.setting import Setting
 from footfall.nextplace.steps import (
     UNKNOWN,
+    Heard,
     Queries,
     Steps,
-    as_heard,
-    as_steps,
     hints_before,
+    placed,
+    rows_of,
     sealed,
+    steps_of,
 )
 from footfall.options import ReadOptions, moment, parsed, time_of_day
 from footfall.tables import DAY, LOGS, REQUESTS, SECOND
+from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar, parse_moment
-from footfall.visits.find import runs_and_stays
-from footfall.visits.observe import Observed, observe
-from footfall.visits.routes import find_routes
+from footfall.visits.observe import observe
+from footfall.visits.routes import moves_of
 from footfall.visits.rules import Rules
+from footfall.visits.runs import runs_of
+from footfall.visits.sightings import Seen
+from footfall.visits.stays import Rows, Visits, checkins_of, stays_of
 
 TABLES = (REQUESTS.name, *hints.TABLES)
 MOST_ROWS = 10_000  # of one visitor, the latest
@@ -113,21 +118,26 @@ class Histories:
             yield asked, steps, sealed(queries)
 
     def _steps(self, sightings: pl.DataFrame) -> Steps:
-        return steps_from(replace(self._observed, sightings=sightings), self._calendar)
+        return steps_from(Seen.of(sightings), self.venue, self._observed.rules, self._calendar)
 
 
-def steps_from(
-    observed: Observed, calendar: Calendar, earlier: pl.DataFrame | None = None
-) -> Steps:
-    """With the sightings of a single visitor, `earlier` may have the stays that came before."""
-    venue, checkins = observed.venue, observed.rules.checkins
-    runs, stays, _ = runs_and_stays(observed)
-    stays = stays.with_columns(runs["visitor"].gather(stays["visit"]))
-    if earlier is not None:
-        visit = pl.col("visit").cast(pl.Int64) + len(runs)
-        stays = pl.concat([earlier.with_columns(visit, visitor=pl.lit(0, pl.Int64)), stays])
-    steps = as_steps(find_routes(stays, venue, checkins), checkins, calendar)
-    return steps._replace(heard=as_heard(observed.sightings, "heard", venue, checkins))
+def steps_from(seen: Seen, venue: Venue, rules: Rules, calendar: Calendar) -> Steps:
+    """On arrays alone, since a server does this for one visitor after each of their events."""
+    runs = runs_of(seen.visitor, seen.start, seen.end, seen.outside, rules.visit_gap)
+    rows = sealed(Rows(seen.start, seen.end, seen.place))
+    if rules.checkins:
+        of_rows = np.repeat(np.arange(len(runs.first)), runs.stop - runs.first)
+        visit, place, start, end = checkins_of(rows, of_rows)
+    else:
+        visits = rows_of(Visits(*runs[:4]), runs.inside)
+        (visit, place, start, end), _ = stays_of(rows, visits, venue.tree, rules.min_stay)
+        place, is_move = moves_of(visit, place, venue)
+        visit = np.flatnonzero(runs.inside)[visit]
+        visit, place, start, end = (column[is_move] for column in (visit, place, start, end))
+    visitor, wall = seen.visitor[runs.first[visit]], calendar.wall_of(start)
+    steps = steps_of(visitor, visit, place, start, end, wall, rules.checkins)
+    heard = Heard(seen.visitor, seen.heard, seen.start, seen.end)
+    return steps._replace(heard=placed(heard, venue, rules.checkins))
 
 
 def would_follow(steps: Steps, first: Ints, stop: Ints, time: Ints, rules: Rules) -> Bools:

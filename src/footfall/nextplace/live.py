@@ -3,43 +3,37 @@
 Make a `Trail` whenever the visitor has a new row, and keep it for as long as they have none:
 
     live = NextPlace.load("results").live
-    trail = live.trail(earlier_stays, {"presence": rows}, searches)
+    trail = live.trail({"presence": rows}, searches)
     live.predict(trail, top=5, reasons=True)
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from footfall.inputs import Inputs
-from footfall.kernels import ints
 from footfall.nextplace.answers import Answerer, wishes_of
-from footfall.nextplace.hints import as_hints
 from footfall.nextplace.histories import MOST_ROWS, steps_from, would_follow
 from footfall.nextplace.method import Method
 from footfall.nextplace.offers import Wishes
 from footfall.nextplace.setting import Setting
 from footfall.nextplace.steps import NO_HINTS, UNKNOWN, Hints, Queries, Steps, sealed
-from footfall.tables import LOGS
+from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
-from footfall.visits.observe import Observed, observe
+from footfall.visits.sightings import Seen
+from footfall.visits.single import observe_one
 
-_NO_SIGHTINGS = pl.Schema(
-    dict.fromkeys(("visitor", "start", "end", "place", "heard"), pl.Int64())
-    | {"outside": pl.Boolean(), "is_fix": pl.Boolean()}
-).to_frame()
 _SEARCHES = 100  # a visitor's latest that count
+_QUERIES_KEPT = 20_000
 
 
 class Trail(NamedTuple):
     """Where one visitor has been."""
 
-    observed: Observed
-    earlier: pl.DataFrame | None  # coded stays
+    seen: Seen
+    venue: Venue  # the model's, unless the visitor has been to a place that it lacks
     steps: Steps
     answerer: Answerer
     last_row: int | None  # its time
@@ -60,43 +54,24 @@ class LiveNextPlace:
         self._answerer = Answerer(method, setting.ground)
         self._wishes = lru_cache(64)(wishes_of)
         self._ids = lru_cache(4)(lambda venue: venue.places["place"].to_list())
-        self._day = lru_cache(4096)(self._day_and_wall)
+        self._targets: dict[str, list[tuple[Any, ...]]] = {}  # a hint's last columns, by query
 
     def trail(
-        self,
-        earlier: pl.DataFrame | None,
-        logs: Mapping[str, pl.DataFrame],
-        searches: pl.DataFrame | None = None,
+        self, logs: Mapping[str, pl.DataFrame], searches: Iterable[tuple[int, str]] = ()
     ) -> Trail:
         """Times are microseconds, and ids are text. Rows may come in any order, and twice.
 
-        `logs` has presence (time, place, perhaps end) or positions or both, from at least the start
-        of the visitor's last visit. `earlier` has the stays before those rows (visit, place, start,
-        end), in order. `searches` has time and query.
+        `logs` has presence (time, place, perhaps end) or positions or both. `searches` are times
+        and queries.
         """
-        venue, coded = self._setting.venue, None
-        if earlier is not None and earlier.height:
-            venue, _ = venue.including(earlier.select("place").unique(maintain_order=True))
-            coded = earlier.select(
-                "visit",
-                place=venue.codes(earlier["place"]),
-                start="start",
-                end=pl.coalesce("end", "start"),
-            )
-        inputs = Inputs({}, venue, self._calendar.clock, None)
-        for name in LOGS:
-            if name in logs and logs[name].height:
-                inputs.add(name, logs[name].with_columns(visitor=pl.lit("")))
-        observed = Observed(_NO_SIGHTINGS, pl.Series([""]), venue, self._setting.rules)
-        if any(log.rows.height for log in inputs.logs):
-            observed = observe(inputs, self._calendar, self._setting.rules)
-            observed = replace(observed, sightings=observed.sightings.tail(MOST_ROWS))
-        steps = steps_from(observed, self._calendar, coded)._replace(hints=self._hints(searches))
+        own, rules = self._setting.venue, self._setting.rules
+        seen, venue = observe_one(logs, own, self._calendar, rules)
+        seen = seen.take(slice(-MOST_ROWS, None))
+        steps = steps_from(seen, venue, rules, self._calendar)._replace(hints=self._hints(searches))
         answerer = self._answerer
-        if observed.venue is not self._setting.venue:
-            answerer = Answerer(self._method, self._setting.ground_of(observed.venue))
-        starts = observed.sightings["start"] if observed.sightings.height else steps.time
-        return Trail(observed, coded, steps, answerer, int(starts[-1]) if len(starts) else None)
+        if venue is not own:
+            answerer = Answerer(self._method, self._setting.ground_of(venue))
+        return Trail(seen, venue, steps, answerer, int(seen.start[-1]) if len(seen.start) else None)
 
     def predict(
         self,
@@ -114,7 +89,7 @@ class LiveNextPlace:
 
         Otherwise a tenant must be there at the time `today`, which by default is the last row's.
         """
-        steps, venue = trail.steps, trail.observed.venue
+        steps, venue = trail.steps, trail.venue
         hinted, time, wall = len(steps.hints.time), UNKNOWN, UNKNOWN
         now = next((each for each in (at, today, trail.last_row) if each is not None), None)
         day, now_wall = (-1, UNKNOWN) if now is None else self._day(now)
@@ -133,25 +108,37 @@ class LiveNextPlace:
             for n, (place, score) in enumerate(zip(places.tolist(), scores.tolist(), strict=True))
         ]
 
-    def _day_and_wall(self, time: int) -> tuple[int, int]:
-        times = pl.Series([time])
-        return int(self._calendar.day_numbers(times)[0]), int(self._calendar.wall(times)[0])
+    def _day(self, time: int) -> tuple[int, int]:
+        times = np.array([time])
+        return int(self._calendar.days_of(times)[0]), int(self._calendar.wall_of(times)[0])
 
     def _before(self, trail: Trail, time: int) -> Steps:
-        sightings, earlier = trail.observed.sightings, trail.earlier
-        if trail.last_row is None or ints(sightings["end"]).max(initial=trail.last_row) < time:
+        if trail.last_row is None or trail.seen.end.max() < time:
             return trail.steps
-
-        def so_far(rows: pl.DataFrame) -> pl.DataFrame:
-            return rows.filter(pl.col("start") < time).with_columns(pl.min_horizontal("end", time))
-
-        sightings, earlier = so_far(sightings), None if earlier is None else so_far(earlier)
-        steps = steps_from(replace(trail.observed, sightings=sightings), self._calendar, earlier)
+        seen = trail.seen.take(trail.seen.start < time)
+        seen = seen._replace(end=np.minimum(seen.end, time))
+        steps = steps_from(seen, trail.venue, self._setting.rules, self._calendar)
         return steps._replace(hints=trail.steps.hints)
 
-    def _hints(self, searches: pl.DataFrame | None) -> Hints:
-        setting = self._setting
-        if searches is None or searches.is_empty() or setting.matching is None:
+    def _hints(self, searches: Iterable[tuple[int, str]]) -> Hints:
+        latest = sorted(set(searches))[-_SEARCHES:] if self._setting.matching is not None else []
+        self.match(query for _, query in latest)
+        rows = sorted((0, time, *each) for time, query in latest for each in self._targets[query])
+        if not rows:
             return NO_HINTS
-        made = searches.select("time", "query", visitor=0).unique().sort("time").tail(_SEARCHES)
-        return as_hints([setting.searches.hints(made, setting.categories)])
+        columns = zip(zip(*rows, strict=True), NO_HINTS, strict=True)
+        return sealed(Hints._make(np.array(column, kind.dtype) for column, kind in columns))
+
+    def match(self, queries: Iterable[str]) -> None:
+        """A new query takes milliseconds to match, so expected ones can be given first."""
+        wanted = set(queries)
+        if self._setting.matching is None or wanted <= self._targets.keys():
+            return
+        if len(self._targets) > _QUERIES_KEPT:
+            self._targets = dict(list(self._targets.items())[-_QUERIES_KEPT // 2 :])
+        new: dict[str, list[tuple[Any, ...]]] = {q: [] for q in wanted - self._targets.keys()}
+        made = pl.DataFrame({"query": list(new), "typed": list(new)})
+        hints = self._setting.searches.hints(made, self._setting.categories)
+        for query, *columns in hints.select("typed", *Hints._fields[2:]).rows():
+            new[query].append(tuple(columns))
+        self._targets |= new

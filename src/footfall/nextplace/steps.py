@@ -97,10 +97,14 @@ def as_steps(routes: pl.DataFrame, checkins: bool, calendar: Calendar) -> Steps:
 
 
 def as_heard(rows: pl.DataFrame, where: str, venue: Venue, checkins: bool) -> Heard:
+    heard = Heard(*(ints(rows[name]) for name in ("visitor", where, "start", "end")))
+    return placed(heard, venue, checkins)
+
+
+def placed(heard: Heard, venue: Venue, checkins: bool) -> Heard:
     """Check-ins never overlap, so they have nothing to add to their steps."""
     if checkins:
         return UNHEARD
-    heard = Heard(*(ints(rows[name]) for name in ("visitor", where, "start", "end")))
     if heard.place.min(initial=0) < 0:
         heard = rows_of(heard, heard.place >= 0)
     return sealed(heard._replace(place=venue.stands_for[heard.place]))

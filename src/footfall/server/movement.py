@@ -1,5 +1,7 @@
 """Where one visitor has been, and what they searched for: their past and their live rows."""
 
+from operator import attrgetter
+
 import polars as pl
 
 from footfall.server import limits
@@ -8,23 +10,38 @@ from footfall.server.visitors import Visitor
 from footfall.store import events
 from footfall.store.events import Event
 
-_SEARCHES = {"time": pl.Int64, "query": pl.String}
+_COLUMNS = {
+    "presence": ("time", "place", "end", "lat", "lon"),
+    "position": ("time", "x", "y", "lat", "lon", "floor", "z"),
+}
 
 
-def tables_of(past: Past, visitor: Visitor) -> dict[str, pl.DataFrame]:
-    """One device's presence and positions, and the searches made by it and by its logins."""
+def movement_of(
+    past: Past, visitor: Visitor
+) -> tuple[dict[str, pl.DataFrame], list[tuple[int, str]]]:
+    """One device's logs, and the times and queries of searches by it and by its logins."""
     device = _device(past, visitor)
-    tables = past.movement(visitor.past(device), limits.REPLAYED_EVENTS)
-    if moves := _moves(visitor, device):
-        frame = events.as_frame(list(map(events.encode, moves)))
-        for kind in {row.type for row in moves}:
-            name, rows = events.TABLE_OF[kind], events.as_table(frame, kind).drop("visitor")
-            tables[name] = pl.concat([tables.get(name, rows.clear()), rows], how="diagonal")
+    logs = past.movement(visitor.past(device), limits.REPLAYED_EVENTS)
+    for kind in events.MOVES:
+        if live := visitor.live(kind, [device]):
+            name, rows = events.TABLE_OF[kind], _framed(live, _COLUMNS[kind])
+            logs[name] = pl.concat([logs[name], rows], how="diagonal") if name in logs else rows
     typists = [mark for mark in (device, *past.logins.get(device, ())) if mark in visitor.marks]
-    searches = {(row.time, row.query) for row in visitor.live("search", typists)}
+    searches = [(row.time, str(row.query)) for row in visitor.live("search", typists)]
     for mark in typists:
-        searches.update(past.searches.rows(visitor.past(mark), *_SEARCHES))
-    return tables | {"searches": pl.DataFrame(sorted(searches), _SEARCHES, orient="row")}
+        searches += past.searches.rows(visitor.past(mark), "time", "query")
+    return logs, searches
+
+
+def _framed(rows: list[Event], names: tuple[str, ...]) -> pl.DataFrame:
+    columns = zip(names, zip(*map(attrgetter(*names), rows), strict=True), strict=True)
+    return pl.DataFrame(
+        [
+            pl.Series(name, values, events.COLUMNS[name])
+            for name, values in columns
+            if values.count(None) < len(values)
+        ]
+    )
 
 
 def _moves(visitor: Visitor, mark: int) -> list[Event]:

@@ -14,6 +14,7 @@ from footfall.store.key import Hasher
 from footfall.tables import LOGS, SECOND
 from footfall.visits.activity import STAFF
 
+_EXPECTED = 1_000  # queries
 _NONE = {
     "searches": {"query": pl.String},
     "interactions": {"item": pl.String},
@@ -32,7 +33,8 @@ class Past:
         self.staff = self._hashes(visits.filter(kind=STAFF)["visitor"].unique())
         self.visits = Shelf(visits, self._marked)
         self.stays = Shelf(_in_micros(analysis["stays"]), self._marked)
-        self.searches = Shelf(self._history("searches"), self._marked)
+        self.searches = Shelf(searches := self._history("searches"), self._marked)
+        self.commonest_queries = searches["query"].value_counts(sort=True)["query"].head(_EXPECTED)
         self.interactions = Shelf(self._history("interactions"), self._marked)
         self.logs = {
             name: PackedLog(packed, self._marked) for name in LOGS if (packed := self._packed(name))

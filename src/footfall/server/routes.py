@@ -99,9 +99,8 @@ class Api:
         if "trail" not in derived:
             job = partial(suggestions.trail_of, visitors.served, visitor)
             derived["trail"] = made = await self._service.tracer.run(lambda _: job())
-            venue = made.observed.venue
-            own_places = 0 if venue is visitors.served.venue else len(venue)
-            visitors.grow(given, visitor, made.observed.sightings.height // 4 + own_places)
+            own_places = 0 if made.venue is visitors.served.venue else len(made.venue)
+            visitors.grow(given, visitor, len(made.seen.start) // 4 + own_places)
         trail: Trail = derived["trail"]
         return trail
 

@@ -9,7 +9,7 @@ from footfall.nextplace.live import Trail
 from footfall.recommend.shops import is_shop
 from footfall.server import answers
 from footfall.server.bodies import Asked, AskedNext
-from footfall.server.movement import tables_of
+from footfall.server.movement import movement_of
 from footfall.server.served import Served, needed
 from footfall.server.visitors import Visitor
 from footfall.tables import SECOND
@@ -17,8 +17,7 @@ from footfall.tables import SECOND
 
 def trail_of(served: Served, visitor: Visitor) -> Trail:
     """The slow part of next places, which holds until the visitor's next event."""
-    tables = tables_of(served.past, visitor)
-    return needed(served.next, "next place").trail(None, tables, tables["searches"])
+    return needed(served.next, "next place").trail(*movement_of(served.past, visitor))
 
 
 def next_places(served: Served, visitor: Visitor, trail: Trail, asked: AskedNext) -> answers.Ranked:
@@ -63,7 +62,7 @@ def _interactions(served: Served, visitor: Visitor) -> dict[str, Any]:
 
 
 def _stays_at_shops(served: Served, trail: Trail) -> dict[str, Any]:
-    steps, venue = trail.steps, trail.observed.venue
+    steps, venue = trail.steps, trail.venue
     kept = (served.is_shop if venue is served.venue else is_shop(venue))[steps.place]
     starts, lengths = steps.time[kept], np.round(steps.dwell[kept] * SECOND).astype(np.int64)
     places = venue.places["place"].gather(steps.place[kept]).to_list()
@@ -71,7 +70,7 @@ def _stays_at_shops(served: Served, trail: Trail) -> dict[str, Any]:
 
 
 def intent(served: Served, visitor: Visitor) -> answers.Intent:
-    verdict = needed(served.intent, "intent").verdict(tables_of(served.past, visitor))
+    verdict = needed(served.intent, "intent").verdict(*movement_of(served.past, visitor))
     if verdict is None:
         return answers.Intent(None, None, "no visit or search is known", [], None, False)
     probability, category, reason, shops, start, searched = verdict

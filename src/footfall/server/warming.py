@@ -18,6 +18,7 @@ def warm(served: Served) -> None:
     visitor.events[0] = rows = _made_up(served)
     trail = None
     if served.next is not None:
+        served.next.match(served.past.commonest_queries)
         trail = suggestions.trail_of(served, visitor)
         suggestions.next_places(served, visitor, trail, AskedNext(explain=True))
     if served.recommender is not None:

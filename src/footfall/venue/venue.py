@@ -153,11 +153,14 @@ class Venue:
         first, last = self.tenancies
         return (first > -_NEVER) | (last < _NEVER)
 
+    @cached_property
+    def _units(self) -> Ints:
+        return ints(self.codes(self.places["unit"]))
+
     def tenants_on(self, codes: Ints, days: Ints) -> Ints:
         """Who held each logged place on each day; the zone round it, or -1, where nobody did."""
         first, last = self.tenancies
-        units = ints(self.codes(self.places["unit"]))
-        tenants = codes.copy()
+        units, tenants = self._units, codes.copy()
         vacant = np.flatnonzero((days < first[codes]) | (days > last[codes]))
         tenants[vacant] = self.tree.parent[codes[vacant]]
         for later in np.flatnonzero(units >= 0):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -10,13 +11,15 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.numbers import AmbiguousError
 from footfall.io.times import parse_times
-from footfall.kernels import Bools, Ints, ints
+from footfall.kernels import Bools, Ints, frozen, ints
 from footfall.options import ReadOptions, VisitOptions, flag, parsed, time_of_day
 from footfall.tables import DAY, SECOND
 from footfall.wording import quoted
 
 _WEEKDAYS = ("mo", "tu", "we", "th", "fr", "sa", "su")
 _WEEK = 7 * DAY
+_FEW = 20_000  # times, for which a table of offsets is quicker than a query
+_DAYS_A_TABLE = 512
 _MONDAY = 4 * DAY  # 1970 began on a Thursday
 _HOURS = r"(\d{1,2}(?::\d\d)?) *[-–] *(\d{1,2}(?::\d\d)?)"
 _DAYS = r"([a-z]{2})[a-z]*(?: *[-–] *([a-z]{2})[a-z]*)?"
@@ -63,6 +66,27 @@ class Calendar:
     def wall(self, times: pl.Series) -> pl.Series:
         return times.to_frame().lazy().select(self.clock.to_wall(pl.first())).collect().to_series()
 
+    def wall_of(self, times: Ints) -> Ints:
+        """As `wall`, for an array."""
+        if self.clock.zone is None or len(times) == 0:
+            return times
+        if len(times) <= _FEW:
+            table, day = np.divmod(times // DAY, _DAYS_A_TABLE)
+            offset, steady = np.empty_like(times), True
+            for number in range(table.min(), table.max() + 1):
+                own, offsets = table == number, _offsets(self.clock, number)
+                offset[own] = offsets[day[own]]
+                steady &= bool((offset[own] == offsets[day[own] + 1]).all())
+            if steady:  # the clocks changed on none of these days
+                return times + offset
+        return ints(self.wall(pl.Series(times)))
+
+    def days_of(self, times: Ints) -> Ints:
+        """As `day_numbers`, for an array."""
+        if not self.is_dated:
+            return np.full(len(times), -1)
+        return (self.wall_of(times) - self.day_start) // DAY
+
     def day_of_wall(self, wall: pl.Expr) -> pl.Expr:
         return ((wall - self.day_start) // DAY).cast(pl.Int32).cast(pl.Date)
 
@@ -72,9 +96,7 @@ class Calendar:
 
     def day_numbers(self, times: pl.Series) -> Ints:
         """Business days since 1970; -1 in a log with no dates."""
-        return (
-            ints(self.days(times)) if self.is_dated else ints(pl.repeat(-1, len(times), eager=True))
-        )
+        return frozen(self.days_of(ints(times)))
 
     def is_open(self, wall_start: Ints, length: Ints) -> Bools:
         """Whether the venue was open at any time in each span."""
@@ -90,6 +112,13 @@ class Calendar:
     def opens_on(self, weekday: int) -> bool:
         """Monday is 0."""
         return self.opening is None or any(opens // DAY == weekday for opens, _ in self.opening)
+
+
+@lru_cache(256)
+def _offsets(clock: Clock, table: int) -> Ints:
+    """How far the venue's clock is ahead at each midnight of UTC, for one table's days and one."""
+    midnights = (table * _DAYS_A_TABLE + np.arange(_DAYS_A_TABLE + 1)) * DAY
+    return ints(Calendar(clock).wall(pl.Series(midnights))) - midnights
 
 
 def parse_opening_hours(text: str) -> list[list[tuple[int, int]]]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from footfall.inputs import Inputs
 from footfall.io.ids import categories, codes_among, in_natural_order
+from footfall.kernels import Ints
 from footfall.options import StayOptions
 from footfall.tables import MINUTE
 from footfall.tracks.tracks import as_tracks, measure_sampling
@@ -14,7 +15,8 @@ from footfall.venue.venue import Venue
 from footfall.visits import sightings
 from footfall.visits.calendar import Calendar
 from footfall.visits.rules import Rules, choose_visit_gap, with_stop_rules
-from footfall.visits.runs import find_runs, visit_of_rows
+from footfall.visits.runs import runs_of
+from footfall.visits.sightings import Seen
 from footfall.visits.stays import UNPLACED
 
 _FIX_DELAY = 5 * MINUTE  # that a positioning system may take to find a device, and lose it
@@ -54,21 +56,23 @@ def observe(inputs: Inputs, calendar: Calendar, rules: Rules) -> Observed:
     ids = pl.concat(categories(part["visitor"]) for part in parts)
     ids = in_natural_order(ids) if len(parts) > 1 else ids
     parts = [part.with_columns(visitor=codes_among(part["visitor"], ids)) for part in parts]
-    merged = parts[0] if len(parts) == 1 else _positions_first(pl.concat(parts), rules)
+    merged = parts[0] if len(parts) == 1 else _merged(pl.concat(parts), rules)
     return Observed(merged, ids.alias("visitor"), venue, rules)
 
 
-def _positions_first(both: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Both logs make the visits, but where positions follow a visit they alone make its stays."""
+def _merged(both: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     merged = both.sort("visitor", "start", maintain_order=True)
-    runs = find_runs(merged, rules.visit_gap)
-    first = runs["first"].to_numpy()
-    tracked = merged.select(pl.when(pl.col("is_fix") & ~pl.col("outside")).then("start"))["start"]
-    times = tracked.cast(pl.Float64).to_numpy()
-    followed = np.fmax.reduceat(times, first) - np.fmin.reduceat(times, first)
-    mostly = (2 * (followed + _FIX_DELAY) >= (runs["end"] - runs["start"]).to_numpy())[
-        visit_of_rows(runs)
-    ]
+    return merged.with_columns(place=positions_first(Seen.of(merged), rules))
+
+
+def positions_first(both: Seen, rules: Rules) -> Ints:
+    """Both logs make the visits, but where positions follow a visit they alone make its stays.
+
+    Gives the places that follow from that.
+    """
+    runs = runs_of(both.visitor, both.start, both.end, both.outside, rules.visit_gap)
+    times = np.where(both.is_fix & ~both.outside, both.start, np.nan)
+    followed = np.fmax.reduceat(times, runs.first) - np.fmin.reduceat(times, runs.first)
+    mostly = np.repeat(2 * (followed + _FIX_DELAY) >= runs.end - runs.start, runs.stop - runs.first)
     # Otherwise positions saw too little of the visit, and it is they that give way.
-    gives_way = pl.col("is_fix") != pl.lit(pl.Series(mostly))
-    return merged.with_columns(place=pl.when(gives_way).then(UNPLACED).otherwise("place"))
+    return np.where(both.is_fix != mostly, UNPLACED, both.place)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Bools, Ints, ints, kernel
+from footfall.kernels import Bools, Ints, frozen, ints, kernel
 from footfall.venue.tree import Tree, holds
 from footfall.venue.venue import Venue
 
@@ -15,9 +15,14 @@ def find_routes(stays: pl.DataFrame, venue: Venue, checkins: bool) -> pl.DataFra
     """
     if checkins:
         return stays
-    stays = stays.with_columns(place=venue.stands_for[ints(stays["place"])])
-    is_passage = venue.is_kind("corridor")
-    return stays.filter(_moves(ints(stays["visit"]), ints(stays["place"]), venue.tree, is_passage))
+    place, is_move = moves_of(ints(stays["visit"]), ints(stays["place"]), venue)
+    return stays.with_columns(place=place).filter(is_move)
+
+
+def moves_of(visit: Ints, place: Ints, venue: Venue) -> tuple[Ints, Bools]:
+    """The place that each stay stands for, and whether it is a move."""
+    place = venue.stands_for[place]
+    return place, _moves(frozen(visit), frozen(place), venue.tree, venue.is_kind("corridor"))
 
 
 @kernel

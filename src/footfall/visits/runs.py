@@ -1,27 +1,38 @@
 """Visits and passes: runs of a visitor's sightings with no long silence."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Bools, Ints, ints, kernel
+from footfall.kernels import Bools, Ints, frozen, ints, kernel
 from footfall.tables import SECOND
 
 
-def find_runs(sightings: pl.DataFrame, visit_gap: float) -> pl.DataFrame:
-    """One row a visit or pass, which holds the sightings from `first` up to `stop`.
+class Runs(NamedTuple):
+    first: Ints
+    stop: Ints
+    start: Ints
+    end: Ints
+    inside: Bools
+
+
+def runs_of(visitor: Ints, start: Ints, end: Ints, outside: Bools, visit_gap: float) -> Runs:
+    """Each visit or pass, which holds the sightings from `first` up to `stop`.
 
     Outside sightings next to a visit go with it, but change neither its start nor its end.
     """
-    visitor = sightings["visitor"].to_physical()
-    start, end = ints(sightings["start"]), ints(sightings["end"])
-    outside = sightings["outside"].to_numpy(writable=True)
-    columns = _runs(ints(visitor), start, end, outside, round(visit_gap * SECOND))
-    runs = pl.DataFrame(list(columns), ["first", "start", "end", "inside"], orient="col")
-    return runs.with_columns(
-        visitor=visitor.gather(runs["first"]).cast(pl.Int64),
-        visit=pl.int_range(pl.len()),
-        stop=pl.col("first").shift(-1, fill_value=sightings.height),
-    )
+    visitor, start, end, outside = map(frozen, (visitor, start, end, outside))
+    first, starts, ends, inside = _runs(visitor, start, end, outside, round(visit_gap * SECOND))
+    return Runs(first, np.append(first, len(start))[1:], starts, ends, inside)
+
+
+def find_runs(sightings: pl.DataFrame, visit_gap: float) -> pl.DataFrame:
+    """As `runs_of`, with each run's `visitor` and its number, `visit`."""
+    visitor, start, end = (ints(sightings[name]) for name in ("visitor", "start", "end"))
+    runs = runs_of(visitor, start, end, sightings["outside"].to_numpy(), visit_gap)
+    numbers = {"visitor": visitor[runs.first], "visit": np.arange(len(runs.first))}
+    return pl.DataFrame(runs._asdict() | numbers)
 
 
 def visit_of_rows(runs: pl.DataFrame) -> Ints:

@@ -5,16 +5,18 @@ outside, heard (the place that the row itself gives), is_fix. Two values of `pla
 NOWHERE and UNPLACED.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from footfall import progress
 from footfall.io.ids import categories
-from footfall.kernels import Bools, Ints, ints, ranges, run_edges
+from footfall.kernels import Bools, Ints, frozen, ints, ranges, run_edges
 from footfall.tables import SECOND
 from footfall.tracks.stops import detect_stops
 from footfall.tracks.tracks import as_tracks
-from footfall.venue.locate import in_polygons, nearest, within_outline
+from footfall.venue.locate import Points, in_polygons, nearest, within_outline
 from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
 from footfall.visits.rules import Rules
@@ -24,6 +26,32 @@ from footfall.visits.stays import NOWHERE, UNPLACED
 # Noise carries a passer-by's fixes this far through the wall, but not this many in a row.
 _WALL_METRES = 5.0
 _SURE_STREAK = 5
+
+
+class Seen(NamedTuple):
+    """Those columns as arrays, on which the rules here work: one visitor's rows need no frame."""
+
+    visitor: Ints
+    start: Ints
+    end: Ints
+    place: Ints
+    outside: Bools
+    heard: Ints
+    is_fix: Bools
+
+    @classmethod
+    def of(cls, sightings: pl.DataFrame) -> "Seen":
+        columns = (sightings[name] for name in cls._fields)
+        return cls._make(
+            each.to_numpy() if each.dtype == pl.Boolean else ints(each) for each in columns
+        )
+
+    def take(self, rows: Ints | Bools | slice) -> "Seen":
+        return Seen._make(column[rows] for column in self)
+
+
+def _framed(seen: Seen, visitor: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame(seen._asdict() | {"visitor": visitor})
 
 
 def from_presence(
@@ -39,24 +67,40 @@ def from_presence(
         )
     venue, codes = venue.including(logged)
     place = codes[rows["place"].to_physical().to_numpy()]
+    start = ints(rows["time"])
+    end = ints(rows["end"].fill_null(rows["time"])) if "end" in rows.columns else start
+    seen = at_places(frozen(rows["visitor"]), start, end, place, venue, calendar)
+    return _framed(seen, rows["visitor"]), venue
+
+
+def at_places(
+    visitor: Ints, start: Ints, end: Ints, place: Ints, venue: Venue, calendar: Calendar
+) -> Seen:
+    """`place` has the codes as logged, and is changed to those of the tenants of the day."""
     outside = venue.is_kind("outside")[place]
     if venue.has_tenant_dates.any() and calendar.is_dated:
         let = np.flatnonzero(venue.has_tenant_dates[place])
-        place[let] = venue.tenants_on(place[let], ints(calendar.days(rows["time"].gather(let))))
-    end = pl.coalesce("end", "time") if "end" in rows.columns else pl.col("time")
-    sightings = rows.select("visitor", start="time", end=end, place=place, outside=outside)
+        place[let] = venue.tenants_on(place[let], calendar.days_of(start[let]))
     # An outside sensor hears people who are indoors too, so only a bare sighting ends a stay.
-    elsewhere = pl.when(pl.col("end") == pl.col("start")).then(NOWHERE).otherwise(UNPLACED)
-    placed = pl.when("outside").then(elsewhere).otherwise("place")
-    return sightings.with_columns(place=placed.cast(pl.Int64), heard="place", is_fix=False), venue
+    placed = place.astype(np.int64)
+    placed[outside] = np.where(end[outside] == start[outside], NOWHERE, UNPLACED)
+    return Seen(visitor, start, end, placed, outside, place, np.zeros(len(place), bool))
 
 
 def from_polygons(
     fixes: pl.DataFrame, venue: Venue, rules: Rules, calendar: Calendar
 ) -> pl.DataFrame:
+    visitor, time = frozen(fixes["visitor"]), ints(fixes["time"])
+    seen = at_points(visitor, time, Points.of(fixes), venue, rules, calendar)
+    return _framed(seen, fixes["visitor"])
+
+
+def at_points(
+    visitor: Ints, time: Ints, points: Points, venue: Venue, rules: Rules, calendar: Calendar
+) -> Seen:
     dated = venue.has_tenant_dates.any() and calendar.is_dated
-    place = in_polygons(venue, fixes, ints(calendar.days(fixes["time"])) if dated else None)
-    return _of_fixes(fixes, place, venue, rules)
+    place = in_polygons(venue, points, calendar.days_of(time) if dated else None)
+    return _of_fixes(visitor, time, points, place, venue, rules)
 
 
 def from_stops(fixes: pl.DataFrame, venue: Venue, rules: Rules) -> tuple[pl.DataFrame, Venue]:
@@ -76,23 +120,27 @@ def from_stops(fixes: pl.DataFrame, venue: Venue, rules: Rules) -> tuple[pl.Data
     venue, at[at < 0] = with_spots(venue, centres.filter(at < 0), rules.spot_size)
     place = in_polygons(venue, fixes) if venue.drawn.any() else np.full(fixes.height, NOWHERE)
     place[rows] = np.where(place[rows] < 0, at[stop], place[rows])
-    return _of_fixes(fixes, place, venue, rules), venue
+    visitor, time = frozen(fixes["visitor"]), ints(fixes["time"])
+    seen = _of_fixes(visitor, time, Points.of(fixes), place, venue, rules)
+    return _framed(seen, fixes["visitor"]), venue
 
 
-def _of_fixes(fixes: pl.DataFrame, place: Ints, venue: Venue, rules: Rules) -> pl.DataFrame:
+def _of_fixes(
+    visitor: Ints, time: Ints, points: Points, place: Ints, venue: Venue, rules: Rules
+) -> Seen:
     outside = np.append(venue.is_kind("outside"), False)[place]
     unplaced = np.flatnonzero(place < 0)
-    outside[unplaced] = ~within_outline(venue, fixes[unplaced])
+    outside[unplaced] = ~within_outline(venue, points.take(unplaced))
     if outside.any():
-        outside |= _only_noise_inside(fixes, outside, venue, rules)
+        outside |= _only_noise_inside(visitor, time, points, outside, venue, rules)
     placed = np.where(outside, NOWHERE, place)
-    sightings = fixes.select("visitor", start="time", end="time", place=placed, outside=outside)
-    return sightings.with_columns(heard=place, is_fix=True)
+    return Seen(visitor, time, time, placed, outside, place, np.ones(len(place), bool))
 
 
-def _only_noise_inside(fixes: pl.DataFrame, outside: Bools, venue: Venue, rules: Rules) -> Bools:
+def _only_noise_inside(
+    visitor: Ints, time: Ints, points: Points, outside: Bools, venue: Venue, rules: Rules
+) -> Bools:
     """The fixes of runs that are mostly outside, and never clearly in."""
-    visitor, time = ints(fixes["visitor"]), ints(fixes["time"])
     breaks = (np.diff(visitor) != 0) | (np.diff(time) > rules.visit_gap * SECOND)
     run = np.concatenate([[0], np.cumsum(breaks)])
     doubtful = 2 * np.bincount(run, outside) >= np.bincount(run)
@@ -100,7 +148,8 @@ def _only_noise_inside(fixes: pl.DataFrame, outside: Bools, venue: Venue, rules:
     sure = streaks[:-1][(np.diff(streaks) >= _SURE_STREAK) & ~outside[streaks[:-1]]]
     doubtful[run[sure]] = False
     rows = np.flatnonzero(doubtful[run] & ~outside)
-    deep = within_outline(venue, fixes[rows], _WALL_METRES)
-    deep &= nearest(venue, venue.is_kind("outside") & venue.drawn, fixes[rows], _WALL_METRES) < 0
+    doubted = points.take(rows)
+    deep = within_outline(venue, doubted, _WALL_METRES)
+    deep &= nearest(venue, venue.is_kind("outside") & venue.drawn, doubted, _WALL_METRES) < 0
     doubtful[run[rows[deep]]] = False
     return np.asarray(doubtful[run])

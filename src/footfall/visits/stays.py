@@ -15,13 +15,13 @@ UNPLACED = -2  # tells only that the visit goes on
 FRESH = 10 * MINUTE
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     start: Ints
     end: Ints
     place: Ints
 
 
-class _Visits(NamedTuple):
+class Visits(NamedTuple):
     first: Ints
     stop: Ints
     start: Ints
@@ -41,8 +41,17 @@ def find_stays(
     and then by `precedence`, which by default favours the row that ends last. A row's end counts
     only as far as `FRESH` past its start, or a session whose stop was lost would beat all others.
     """
-    rows = _Rows(*(ints(sightings[name]) for name in _Rows._fields))
-    runs = _Visits(*(ints(visits[name]) for name in _Visits._fields))
+    rows = Rows(*(ints(sightings[name]) for name in Rows._fields))
+    runs = Visits(*(ints(visits[name]) for name in Visits._fields))
+    columns, share = stays_of(rows, runs, tree, min_stay, precedence)
+    stays = pl.DataFrame(columns, ["visit", "place", "start", "end"], orient="col")
+    return stays.with_columns(visit=visits["visit"].gather(stays["visit"])), share
+
+
+def stays_of(
+    rows: Rows, runs: Visits, tree: Tree, min_stay: float, precedence: Ints | None = None
+) -> tuple[list[Ints], Floats]:
+    """As `find_stays`, from read-only arrays. A stay's visit is its position in `runs`."""
     order = np.minimum(rows.end, rows.start + FRESH) if precedence is None else precedence
     # NOWHERE is -1, so it reads the last entry: a zone above all others, related to them all.
     rank = np.append(2 * tree.depth + (tree.first == tree.last), -1)
@@ -52,32 +61,31 @@ def find_stays(
         lambda low, high: _stays(
             rows, order, runs, low, high, padded, rank, round(min_stay * SECOND)
         ),
-        visits.height,
+        len(runs.first),
     )
     claimed, contested = np.sum([part[-1] for part in parts], axis=0)[:, :-1]
     share = np.divide(contested, claimed, out=np.full(len(claimed), np.nan), where=claimed > 0)
-    columns = joined([part[:-1] for part in parts])
-    stays = pl.DataFrame(columns, ["visit", "place", "start", "end"], orient="col")
-    return stays.with_columns(visit=visits["visit"].gather(stays["visit"])), share
+    return joined([part[:-1] for part in parts]), share
 
 
 def checkin_stays(sightings: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    rows = Rows(*(ints(sightings[name]) for name in Rows._fields))
+    columns = checkins_of(rows, visit_of_rows(runs))
+    return pl.DataFrame(columns, ["visit", "place", "start", "end"], orient="col")
+
+
+def checkins_of(rows: Rows, visit: Ints) -> list[Ints]:
     """Each row is a stay, cut short where the next begins."""
-    following = pl.when(pl.col("visit").shift(-1) == pl.col("visit")).then(
-        pl.col("start").shift(-1)
-    )
-    return (
-        sightings.with_columns(visit=visit_of_rows(runs))
-        .filter(pl.col("place") >= 0)
-        .select("visit", "place", "start", end=pl.min_horizontal("end", following))
-    )
+    end, followed = rows.end.copy(), np.flatnonzero(visit[1:] == visit[:-1])
+    end[followed] = np.minimum(end[followed], rows.start[followed + 1])
+    return [column[rows.place >= 0] for column in (visit, rows.place, rows.start, end)]
 
 
 @kernel
 def _stays(
-    rows: _Rows,
+    rows: Rows,
     order: Ints,
-    visits: _Visits,
+    visits: Visits,
     low: int,
     high: int,
     tree: Tree,
@@ -117,17 +125,17 @@ def _stays(
 
 
 @kernel
-def _empty_rows(size: int) -> _Rows:
-    return _Rows(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64))
+def _empty_rows(size: int) -> Rows:
+    return Rows(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64))
 
 
 @inner
-def _put(rows: _Rows, row: int, start: int, end: int, place: int) -> None:
+def _put(rows: Rows, row: int, start: int, end: int, place: int) -> None:
     rows.start[row], rows.end[row], rows.place[row] = start, end, place
 
 
 @inner
-def _fill_ends(rows: _Rows, first: int, stop: int, start: int, end: int, ends: Ints) -> None:
+def _fill_ends(rows: Rows, first: int, stop: int, start: int, end: int, ends: Ints) -> None:
     """A row with no end lasts until the next later row of the visit."""
     following = rows.start[stop - 1]
     for row in range(stop - 1, first - 1, -1):
@@ -147,7 +155,7 @@ def _fill_ends(rows: _Rows, first: int, stop: int, start: int, end: int, ends: I
 
 @inner
 def _award(
-    rows: _Rows,
+    rows: Rows,
     order: Ints,
     first: int,
     stop: int,
@@ -155,7 +163,7 @@ def _award(
     tree: Tree,
     rank: Ints,
     scratch: Ints,
-    slices: _Rows,
+    slices: Rows,
     time_claimed: Floats,
 ) -> int:
     """Sweep a visit, giving each moment to the best place that claims it. Returns the slices."""
@@ -208,7 +216,7 @@ def _award(
 
 @inner
 def _add_last_sighting(
-    rows: _Rows, first: int, stop: int, end: int, rank: Ints, slices: _Rows, count: int
+    rows: Rows, first: int, stop: int, end: int, rank: Ints, slices: Rows, count: int
 ) -> tuple[int, int]:
     """A visit that ends on a row with no end gets a slice of no length.
 
@@ -228,13 +236,13 @@ def _add_last_sighting(
 
 @inner
 def _settle(
-    slices: _Rows,
+    slices: Rows,
     sliced: int,
     credit: int,
     min_stay: int,
     tree: Tree,
     held: Ints,
-    stays: _Rows,
+    stays: Rows,
     base: int,
 ) -> int:
     """A place takes over once it has held `min_stay` since the current place last had a slice.
@@ -279,7 +287,7 @@ def _settle(
 
 
 @inner
-def _extend(slices: _Rows, first: int, stop: int, stays: _Rows, stay: int) -> int:
+def _extend(slices: Rows, first: int, stop: int, stays: Rows, stay: int) -> int:
     """Give a stay the brief slices that directly follow it. Returns the first one left."""
     while first < stop and slices.start[first] <= stays.end[stay]:
         stays.end[stay] = slices.end[first]
@@ -288,7 +296,7 @@ def _extend(slices: _Rows, first: int, stop: int, stays: _Rows, stay: int) -> in
 
 
 @inner
-def _is_flap(stays: _Rows, away: int, place: int, min_stay: int, tree: Tree) -> bool:
+def _is_flap(stays: Rows, away: int, place: int, min_stay: int, tree: Tree) -> bool:
     """There and straight back needs twice the time, unless it went into a part of the place."""
     brief = stays.end[away] - stays.start[away] <= 2 * min_stay
     return bool(
