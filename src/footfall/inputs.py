@@ -51,7 +51,12 @@ class Inputs:
         new = Table(name, "the live events", rows, RowCounts(rows.height), self.clock.elapsed)
         site = Site([], self.venue.projection)
         if name == "positions":
+            # They may be from before the venue changed its kind of coordinates.
+            blanks = {axis: pl.lit(None, pl.Float64) for axis in "xy" if axis not in rows.columns}
+            new.rows = rows.with_columns(**blanks)
             rows = _located(new, site)
+        if rows.is_empty() and name not in self.tables:
+            return
         table = self.tables.setdefault(name, new)
         if table is not new:
             table.counts.read += new.counts.read

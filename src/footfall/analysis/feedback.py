@@ -1,6 +1,7 @@
 """The events that a server has taken, added to the tables of the next analysis."""
 
 import os
+import re
 import time
 from collections import Counter
 from contextlib import closing
@@ -20,7 +21,8 @@ from footfall.tables import DAY
 from footfall.wording import counted
 
 _A_READ = 200_000  # events: an erasure waits for a read to end
-_MOST_CONTEXT = 64  # columns, since each event may name its own
+_MOST_NEW = 16  # context columns
+_COMMON = 0.01  # the share of live interactions that a new column must be in
 _YEAR = 366 * DAY
 
 
@@ -38,7 +40,8 @@ def add_live_events(
         try:
             database.bind(key.fingerprint, inputs.clock)
             last, erased = database.last_number(), {mark for _, mark in database.erasures()}
-            tables = _read(database, last)
+            clicks = inputs.rows("interactions")
+            tables = _read(database, last, [] if clicks is None else clicks.columns)
         except UnavailableError as problem:
             raise InputError(f"The live events cannot be read: {problem}. Try again.") from None
     names = _names(inputs)
@@ -54,14 +57,16 @@ def add_live_events(
         timely = rows.filter(pl.col("time").is_between(first, latest))
         if timely.height:
             inputs.add(name, timely)
-        if name in inputs.tables:
+        if name not in inputs.tables:
+            progress.note(f"No live row of {name} has a time and a place that fit the log.")
+        else:
             inputs.tables[name].counts.read += rows.height - timely.height
             inputs.tables[name].counts.drop("live time out of range", rows.height - timely.height)
     progress.note(f"Read {counted(sum(map(len, tables.values())), 'live event')}.")
     return {"database": database.identity, "through": last}
 
 
-def _read(database: Database, last: int) -> dict[str, pl.DataFrame]:
+def _read(database: Database, last: int, known: list[str]) -> dict[str, pl.DataFrame]:
     frames, contexts = [events.as_frame([])], []
     for after in range(0, last, _A_READ):
         progress.step("Reading live events", after, last)
@@ -73,11 +78,24 @@ def _read(database: Database, last: int) -> dict[str, pl.DataFrame]:
     tables = {table: events.as_table(frame, kind) for kind, table in events.TABLE_OF.items()}
     tables["interactions"] = tables["interactions"].with_columns(
         pl.Series(name, [context.get(name) for context in contexts], pl.String)
-        for name, _ in Counter(name for each in contexts for name in each).most_common(
-            _MOST_CONTEXT
-        )
+        for name in _context_columns(contexts, known)
     )
     return {name: rows for name, rows in tables.items() if rows.height}
+
+
+def _context_columns(contexts: list[dict[str, str]], known: list[str]) -> list[str]:
+    """The log's own, and a few common new ones: any one event may name columns of its own."""
+    uses = Counter(name for context in contexts for name in context)
+    new = [
+        name
+        for name, count in uses.most_common()
+        if name not in known
+        and count >= _COMMON * len(contexts)
+        and re.fullmatch(r"\w[\w .-]*", name)
+    ]
+    if left_out := len(uses.keys() - {*known, *new[:_MOST_NEW]}):
+        progress.note(f"Left out {counted(left_out, 'rare or oddly named context column')}.")
+    return [name for name in known if name in uses] + new[:_MOST_NEW]
 
 
 def _id_columns(inputs: Inputs) -> list[tuple[str, str]]:

@@ -123,7 +123,7 @@ def _arrivals(seen: pl.DataFrame, now: int, gap: int) -> tuple[int, pl.DataFrame
     """Visits begun in each step of the last hour; in longer steps, if those would hide much."""
     silence = pl.col("start") - pl.col("end").cum_max().shift().over("visitor")
     begun = seen.filter(~pl.col("outside")).sort("start").filter((silence > gap).fill_null(True))
-    for step in (STEP, 3 * STEP):
+    for step in (STEP, 3 * STEP, 6 * STEP):
         last = now // step * step
         steps = pl.select(start=pl.int_range(last - WINDOW + step, last + 1, step, dtype=pl.Int64))
         counts = begun.group_by(pl.col("start") // step * step).agg(_COUNT)

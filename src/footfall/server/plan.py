@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import shapely
 
@@ -12,6 +13,7 @@ from footfall.report.privacy import ENOUGH, shortened
 from footfall.venue.venue import Venue, on_floor
 
 _LABELS = 16
+_PADDING = 0.2
 _MOST_PATH_BYTES = 3_000_000
 
 
@@ -43,6 +45,8 @@ def floors(venue: Venue, labels: pl.DataFrame, figures: pl.DataFrame) -> list[Fl
     bounds = shapely.total_bounds([*shapes, *shapely.points(places.select("x", "y").to_numpy())])
     if len(drawn):
         places = places.filter(~pl.col("is_sensor"))
+    else:  # dots at the very edge would leave no room for their names, or for a quieter place
+        bounds += _PADDING * (bounds[2:] - bounds[:2]).max() * np.array([-1, -1, 1, 1])
     names = floors_in_order(places.with_columns(pl.col("visits").fill_null(1)))
     return [
         _floor(venue, name, places, Canvas(bounds), _MOST_PATH_BYTES // len(names))

@@ -49,7 +49,8 @@ const counted = (row) => ({ label: row.name, value: row.visitors });
 // The venue's own time, as written, whatever zone the screen is in.
 function clockOf(time) {
   if (typeof time === "string") return time.slice(11, 16);
-  return `${Math.floor(time / 3600)}:${String(Math.floor(Math.abs(time) / 60) % 60).padStart(2, "0")}`;
+  const minutes = Math.floor(Math.abs(time) / 60);
+  return `${time < 0 ? "−" : ""}${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
 }
 
 function dayOf(time) {
@@ -115,7 +116,7 @@ function showArrivals({ arrivals, arrival_minutes: minutes }) {
   fill(byId("arrivals"), arrivals, () => element("div", "i"), (column, step) => {
     column.title = `From ${clockOf(step.start)}: ${step.visitors ?? FEW}`;
     column.firstChild.className = step.visitors === null ? "few" : "";
-    column.firstChild.dataset.count = step.visitors || "";
+    column.firstChild.dataset.count = step.visitors === null ? "<5" : step.visitors || "";
     column.firstChild.style.height = `${(100 * step.visitors) / most}%`;
   });
   byId("arrival-step").textContent = `each ${minutes} minutes`;

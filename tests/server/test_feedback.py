@@ -1,0 +1,44 @@
+"""No event that the server took can stop the next analysis."""
+
+from contextlib import closing
+
+import polars as pl
+import pytest
+
+import footfall
+from footfall.io.clock import Clock
+from footfall.store.database import Row, default_url, open_database
+from footfall.store.events import Event, encode, mark
+from footfall.store.key import user_hasher
+from footfall.tables import DAY, MINUTE
+
+THURSDAY = 1_767_866_400_000_000
+
+
+def test_odd_events(plain, plain_log):
+    def analyse(zone="Europe/Berlin"):
+        return footfall.analyze(plain_log, out=plain, timezone=zone, live=plain)
+
+    with pytest.raises(footfall.InputError, match="no database"):
+        analyse()
+    hasher = user_hasher(plain)
+    rows = [
+        Event("presence", "a", THURSDAY - 18_000 * DAY, place="cafe"),
+        Event("presence", "a", THURSDAY + 50_000 * DAY, place="cafe"),
+        Event("position", "a", THURSDAY, lat=1.0, lon=2.0),  # from when the venue had degrees
+    ]
+    for n in range(200):
+        context = {"device": f"d{n % 2}", f"only here {n}": "x", "^.*$": "y", "": "z"}
+        time = THURSDAY + n * MINUTE
+        rows.append(Event("interaction", f"v{n % 20}", time, item=f"i{n % 2}", context=context))
+    with closing(open_database(default_url(plain), create=True)) as database:
+        database.bind(hasher.fingerprint, Clock("Europe/Berlin"))
+        database.add([[Row(mark(row.visitor), None, encode(row)) for row in rows]])
+    manifest = analyse().manifest
+    assert manifest["rows"]["presence"]["not_used"] == {"live time out of range": 2}
+    assert "positions" not in manifest["rows"]
+    kept = pl.read_parquet(plain / "history" / "interactions.parquet")
+    assert (kept.height, kept.columns) == (200, ["visitor", "time", "item", "device"])
+    assert "models/rank/model.json" in manifest["files"]
+    with pytest.raises(footfall.InputError, match="earlier --timezone"):
+        analyse(zone=None)
