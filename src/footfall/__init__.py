@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from footfall.recommend.evaluate import evaluate_recommendations
     from footfall.recommend.model import Recommender
     from footfall.semantics.categorize import categorize, link_categories
+    from footfall.server.replay import replay
+    from footfall.server.run import serve
     from footfall.tracks.cleaning import clean_tracks
     from footfall.visits.activity import Activity
     from footfall.visits.find import find_visits
@@ -50,6 +52,8 @@ _HOMES = {
     "categorize": "semantics.categorize",
     "link_categories": "semantics.categorize",
     "read_table": "inputs",
+    "serve": "server.run",
+    "replay": "server.replay",
     "Recommender": "recommend.model",
     "evaluate_recommendations": "recommend.evaluate",
     "Ranking": "ranking.model",
@@ -82,6 +86,8 @@ __all__ = [
     "link_categories",
     "mine_groups",
     "read_table",
+    "replay",
+    "serve",
     "sweep_groups",
     "traffic",
 ]
