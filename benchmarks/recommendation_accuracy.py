@@ -86,7 +86,7 @@ def run(name, source, **keywords):
         every = [case._replace(wanted=np.unique(case.hidden)) for case in tested]
         compare(f"{name}, counting hidden dislikes as hits too", live, every, als)
     live, tested = held_out(*read_log(source, keywords | {"past_only": True}, EvaluateOptions))
-    compare(f"{name}, --past-only", live, list(tested), None)
+    compare(f"{name}, --past-only, which hides nothing from ALS", live, list(tested), als)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ from helpers import SHARED, needs_real_data
 from recommend.logs import DAY, START, topic_facts, topical, visit
 
 from footfall import InputError, Recommender, evaluate_recommendations
+from footfall.recommend.evaluate import held_out, score_cases
 from footfall.recommend.methods import THRESHOLDS
-from footfall.recommend.options import LONG_TERM_ONLY, METHODS
+from footfall.recommend.options import LONG_TERM_ONLY, METHODS, EvaluateOptions
+from footfall.recommend.sources import read_log
 
 
 def recalls(table):
@@ -57,6 +59,21 @@ def test_neither_the_hidden_half_nor_later_visits_are_trained_on():
     assert set(table["cases"]) == {30} and table["recall@3"].max() < 0.02
 
 
+def test_suggestions_owe_nothing_to_what_is_hidden():
+    def suggested(log):
+        options = {"items": topic_facts(), "repeats": "allow"}
+        live, tested = held_out(*read_log(log, options, EvaluateOptions))
+        return score_cases(live, tested, METHODS, 5)["items"].to_list()
+
+    log, from_the_end = topical(100), pl.col("time").rank(descending=True).over("visitor")
+
+    def with_toys(last_rows):
+        toys = pl.when(from_the_end <= last_rows).then(pl.lit("toy1")).otherwise("item")
+        return log.with_columns(item=toys)
+
+    assert suggested(log) == suggested(with_toys(3)) != suggested(with_toys(4))
+
+
 def test_tied_times_do_not_give_away_the_order_of_the_file():
     rng = np.random.default_rng(0)
     rows = [
@@ -76,7 +93,8 @@ def test_a_companion_does_not_give_away_the_answer():
     ]
     visits += [visit(f"{n}b", n + 0.1, ["x"] * 4) for n in range(40)]
     table = evaluate_recommendations(pl.concat(visits), top=2, by="case", repeats="never")
-    assert table.filter(pl.col("visitor").str.ends_with("a"), method="gcm")["recall@2"].max() == 0
+    methods = pl.col("method").is_in(["gcm", "sto", "sflt"])
+    assert table.filter(pl.col("visitor").str.ends_with("a"), methods)["recall@2"].max() == 0
 
 
 def test_past_only_hides_later_visitors():

@@ -9,7 +9,7 @@ from recommend.logs import START, facts, micros, topic_facts, topical, topics_of
 
 from footfall import InputError, Recommender
 from footfall.recommend.options import METHODS
-from footfall.recommend.rows import Scale
+from footfall.recommend.scale import Scale
 
 SPORTS = [f"sport{n}" for n in range(1, 9)]
 REGULAR = pl.concat(
@@ -112,10 +112,37 @@ def test_ratings_follow_the_item_and_the_visitor(rated):
 
 @pytest.mark.parametrize(
     ("ratings", "liked_from"),
-    [([1, 5], 3), ([0.5, 5], 2.75), ([4, 5], 3), ([0, 1], 0.5), ([2] * 20 + [900], 2)],
+    [
+        *[([1, 5], 3), ([0.5, 5], 2.75), ([4, 5], 3), ([0, 1], 0.5), ([-1, 1], 0), ([1, 10], 5.5)],
+        *[([0] * 500 + [1], 0.5), ([1] * 500 + [2], 1.5), ([-1] + [0, 1] * 250, 0)],  # lopsided
+        *[([2] * 20 + [900], 2), ([1] * 80 + [2] * 15 + [3, 3, 4, 6], 1)],  # counts
+        *[([1, 2, 3, 4, 5] * 40 + [stray], 3) for stray in (10, 99, -1, -99)],
+    ],
 )
 def test_where_liking_begins(ratings, liked_from):
     assert Scale.of(np.array(ratings, float), None).liked_from == liked_from
+
+
+def test_liking_may_begin_below_zero():
+    log = topical(20, rated=True).with_columns(pl.col("rating") - 6)
+    answers = Recommender("popular").fit(log, liked_from=-2).predict(REGULAR, top=20)
+    assert not answers["item"].str.contains("[a-z]0$").any()
+
+
+def test_a_visit_that_shows_no_preference_is_given_no_driver(model):
+    assert model.contexts["context"].str.starts_with("topic").all()
+    assert model.live.recommend([0], ["toy1"]).context == "no clear driver"
+    assert model.live.recommend([0, 1, 2], SPORTS[:3]).context.startswith("topic")
+
+
+def test_a_value_that_is_a_sensitive_place_is_never_named():
+    landmarks = {"toy": "hospice", "sport": "stadium", "book": "college"}
+    beside = [(f"{t}{n}", "beside", place) for t, place in landmarks.items() for n in range(20)]
+    items = facts(*beside, ("hospice", "sensitive", "yes"))
+    model = Recommender().fit(topical(30), items=items)
+    log = pl.concat(visit(topic, 80, [f"{topic}1", f"{topic}2"]) for topic in landmarks)
+    for said in (model.predict(log, top=60)["reason"], model.contexts["typical"]):
+        assert said.str.contains("stadium").any() and not said.str.contains("hospice").any()
 
 
 def test_repeats_follow_the_log_unless_told():
@@ -241,6 +268,9 @@ def test_a_damaged_model_is_refused(rated, tmp_path, damage):
         (lambda: Recommender().predict(REGULAR), "not been trained"),
         (lambda: Recommender().fit(REGULAR.drop("item")), "--column item=HEADER"),
         (lambda: Recommender().fit(REGULAR.clear()), "no rows"),
+        (lambda: Recommender().fit(topical(3, rated=True), liked_from=9), "nothing liked"),
+        (lambda: Recommender().fit(REGULAR, liked_from="nan"), "give a number"),
+        (lambda: Recommender().fit(REGULAR).predict(REGULAR, repeats="allow"), "no option"),
         (lambda: Recommender().fit(REGULAR, depth=9), "from 0 to 5"),
         (lambda: Recommender().fit(REGULAR, items=REGULAR), "attribute"),
         (lambda: Recommender().fit(REGULAR).predict(REGULAR, top=0), "--top"),

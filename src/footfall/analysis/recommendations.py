@@ -7,20 +7,12 @@ import polars as pl
 from footfall import progress
 from footfall.analysis.part import Part
 from footfall.inputs import Inputs
-from footfall.kernels import ints
 from footfall.options import AnalysisOptions, VisitOptions
 from footfall.recommend.cases import split_visits
 from footfall.recommend.evaluate import brief_test
 from footfall.recommend.model import Recommender
 from footfall.recommend.options import RecommendOptions
-from footfall.recommend.sources import (
-    Log,
-    NothingToLearnError,
-    facts_of,
-    item_log,
-    shop_log,
-    with_ids,
-)
+from footfall.recommend.sources import Log, NothingToLearnError, facts_of, item_log, shop_log
 from footfall.recommend.training import remember
 from footfall.tables import SCHEMAS
 from footfall.visits.activity import Activity
@@ -52,11 +44,10 @@ def _log(inputs: Inputs, activity: Activity, options: RecommendOptions) -> Log:
     if (table := inputs.tables.get("interactions")) is not None and table.rows.height:
         # Context columns are of no use here.
         roles = pl.selectors.by_name(SCHEMAS[table.name].roles, require_all=False)
-        plain = replace(table, rows=table.rows.select(roles))
+        plain = replace(table, rows=table.rows.select(roles, logged="visitor"))
         own = replace(inputs, tables=inputs.tables | {"interactions": plain})
         rows = with_visits("interactions", own, activity)
         if rows.height:
             options = replace(options, visit_gap=activity.rules.visit_gap)
-            people = pl.int_range(ints(rows["person"]).max() + 1, eager=True).cast(pl.String)
-            return item_log(rows.with_columns(with_ids(rows["person"], people)), inputs, options)
+            return item_log(rows.rename({"logged": "visitor"}), inputs, options)
     return shop_log(activity, facts_of(inputs.rows("items")))

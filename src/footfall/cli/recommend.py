@@ -13,7 +13,7 @@ from footfall.recommend.options import METHODS, EvaluateOptions, RecommendOption
 from footfall.wording import listed
 
 commands = typer.Typer(help="Suggest what suits each visit.", no_args_is_help=True)
-_with_tables = with_tables("items", "places", "sensors", "visitors")
+_with_tables = with_tables("items", "places", "sensors", "visitors", "links")
 Interactions = Annotated[
     Path,
     typer.Argument(metavar="LOG", help="Interactions, a presence log, or a folder of tables."),

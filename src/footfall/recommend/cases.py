@@ -8,7 +8,8 @@ import numpy as np
 from footfall.kernels import Bools, Floats, Ints, ranges
 from footfall.learning.splits import sample
 from footfall.recommend.memory import Memory
-from footfall.recommend.rows import Rows, liking
+from footfall.recommend.rows import Rows
+from footfall.recommend.scale import liking
 from footfall.recommend.visit import Visit
 from footfall.tables import SECOND
 

@@ -98,6 +98,12 @@ class Catalogue:
         item, sensitive, _, _ = self._limits
         return np.isin(np.arange(len(self)), item[sensitive])
 
+    @cached_property
+    def is_sensitive_value(self) -> Bools:
+        """By symbol: whether it names something sensitive, as the clinic beside a café does."""
+        places = self.limits.filter("sensitive")["item"].implode()
+        return pl.Series(self.knowledge.symbol_labels, dtype=pl.String).is_in(places).to_numpy()
+
     def allowed(self, had: Ints, at: int) -> Bools:
         """What may be offered at a time to someone who has had these items."""
         allowed = self.is_offered & ~self.is_sensitive

@@ -100,7 +100,9 @@ class Contexts:
             return None
         edges = np.array([0, len(visit.liked)])
         profile = visit.memory.impacts.of(edges, visit.liked, visit.era, _MARGIN)
-        return self.names[int(self.codes(visit.memory, as_shares(profile))[0])]
+        name = self.names[int(self.codes(visit.memory, as_shares(profile))[0])]
+        # A blank profile has a likeliest class too, even where every class has a driver.
+        return name if profile.any() or name.startswith(_NO_DRIVER) else _NO_DRIVER
 
     def table(self, memory: Memory) -> pl.DataFrame:
         """A row a context, counted over the sample of visits."""
@@ -149,7 +151,10 @@ def _typical(memory: Memory, visits: Profiled, is_in: Ints, attribute: str) -> s
     visitor = memory.visits.visitor[visits.vector[visit]]
     symbols = (
         pl.DataFrame({"visitor": visitor, "visit": visit, "symbol": graph.symbol[fact]})
-        .filter(graph.attribute[fact] == knowledge.attributes.index(attribute))
+        .filter(
+            graph.attribute[fact] == knowledge.attributes.index(attribute),
+            ~memory.catalogue.is_sensitive_value[graph.symbol[fact]],
+        )
         .filter(pl.len().over("visit", "symbol") >= 2)
         .group_by("symbol")
         .agg(visitors=pl.col("visitor").n_unique())

@@ -105,9 +105,13 @@ class Live:
 
     def warm(self) -> None:
         """Build the indexes and load the kernels now, so that the first call is as quick as any."""
-        self.memory.entries_of(len(self.memory.visitors.time) - 1)
-        items = self.memory.catalogue.ids[:2] * 2
-        day = round(self.memory.settings.visit_gap + 1) * SECOND
+        memory, catalogue = self.memory, self.memory.catalogue
+        for part in (catalogue, catalogue.knowledge, memory, self):
+            for name, attribute in vars(type(part)).items():
+                if isinstance(attribute, cached_property):
+                    getattr(part, name)
+        items = catalogue.ids[:2] * 2
+        day = round(memory.settings.visit_gap + 1) * SECOND
         self.recommend(sorted([0, day] * (len(items) // 2)), items)
 
     def answer(self, rows: Rows, top: int, at: int) -> Answer:

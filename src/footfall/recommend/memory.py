@@ -12,7 +12,8 @@ import numpy as np
 from footfall.kernels import Floats, Ints, kernel
 from footfall.recommend.catalogue import Catalogue
 from footfall.recommend.impact import Impacts
-from footfall.recommend.rows import Rows, Scale, liking
+from footfall.recommend.rows import Rows
+from footfall.recommend.scale import Scale, liking
 from footfall.recommend.shelf import Shelf, build_shelf
 
 _MOST_COMPARED = 20_000  # visits: in a log with dates but no times, very many begin together

@@ -2,9 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,12 +12,12 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.io.sheet import Source
 from footfall.kernels import Ints
-from footfall.options import one_of, parsed, whole_number
+from footfall.options import VisitOptions, one_of, parsed, whole_number
 from footfall.recommend.live import Live
 from footfall.recommend.memory import Memory
 from footfall.recommend.options import METHODS, RecommendOptions
-from footfall.recommend.rows import Rows
-from footfall.recommend.sources import Log, read_log
+from footfall.recommend.predictions import predictions
+from footfall.recommend.sources import TABLES, Log, read_log
 from footfall.recommend.stored import index_of, read_live, write_memory
 from footfall.recommend.training import remember, train
 from footfall.store.folders import MODEL
@@ -28,25 +26,12 @@ from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
 from footfall.wording import percent
 
-_COLUMNS = pl.Schema(
-    {
-        "visitor": pl.String(),
-        "rank": pl.Int64(),
-        "item": pl.String(),
-        "score": pl.Float64(),
-        "reason": pl.String(),
-        "rating": pl.Float64(),
-        "context": pl.String(),
-    }
-)
-_BATCH = 2_000  # visitors whose answers are held as Python objects at once
-
 
 class Recommender:
     """What suits each visitor's latest visit: items from interactions, or shops from stays.
 
     Each method takes a log, a folder of tables or an Activity, and as keywords the options and
-    any of the tables items, places, sensors and visitors.
+    any of the tables items, places, sensors, visitors and links.
     """
 
     def __init__(self, method: str = "auto") -> None:
@@ -89,26 +74,17 @@ class Recommender:
         live, memory = self.live, self.live.memory
         if (catalogue := memory.catalogue.with_news(log.catalogue)) is not memory.catalogue:
             live = replace(live, memory=replace(memory, catalogue=catalogue))
-        at, batches, rows = max(log.until, memory.trained_until), [], []
-        visitors = len(log.visitor_ids) + len(log.idle)
-        for done, (visitor, own) in enumerate(_each_visitor(log, live), 1):
-            items, scores, reasons, ratings, context = live.answer(own, top, at)
-            columns = zip_longest(items, scores, reasons, ratings or [])
-            rows += [(visitor, rank, *row, context) for rank, row in enumerate(columns, 1)]
-            if done % _BATCH == 0:
-                progress.step("Suggesting", done, visitors)
-                batches.append(pl.DataFrame(rows, _COLUMNS, orient="row"))
-                rows = []
-        absent = ["rating"] * (memory.scale is None) + ["context"] * (not live.contexts.names)
-        return pl.concat([*batches, pl.DataFrame(rows, _COLUMNS, orient="row")]).drop(absent)
+        return predictions(live, log, top)
 
     def forget(self, source: Source | Activity, **keywords: Any) -> Self:
         """Erase the visitors whose rows these are. The model holds no ids to find them by."""
-        log = self._read(source, keywords)
-        self._live = self.live.less([rows for _, rows in _each_visitor(log, self.live)])
+        rows = self._read(source, keywords).rows(self.live.memory.catalogue)
+        self._live = self.live.less(list(map(rows.of_visitor, range(len(rows.visitor_edges) - 1))))
         return self
 
     def _read(self, source: Source | Activity, keywords: dict[str, Any]) -> Log:
+        # Options of training would have no effect, and so are refused.
+        VisitOptions.of({name: value for name, value in keywords.items() if name not in TABLES})
         known = self.live.memory.catalogue.codes
         log, _ = read_log(source, keywords, RecommendOptions, self._reading, self._venue)
         unknown = len({*log.catalogue.met} - known.keys() - {*log.catalogue.facts["item"].unique()})
@@ -136,12 +112,3 @@ class Recommender:
                 model._venue = Venue.from_json(json.loads((path / "venue.json").read_bytes()))
             model._live = read_live(path, index, model._venue)
         return model
-
-
-def _each_visitor(log: Log, live: Live) -> Iterator[tuple[str, Rows]]:
-    rows = log.rows(live.memory.catalogue.codes_of(log.catalogue.met))
-    ids, edges = log.visitor_ids, rows.visitor_edges
-    for visitor, first, stop in zip(ids, edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-        yield visitor, rows.of_visits(first, stop)
-    for visitor in log.idle:
-        yield visitor, rows.of_visits(0, 0)

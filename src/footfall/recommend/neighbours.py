@@ -29,11 +29,16 @@ class Neighbours(NamedTuple):
     similarity: Floats
 
 
-def nearest(shelf: Shelf, query: Vector, view: View, count: int) -> Neighbours:
-    """The vectors with the greatest cosine, if it is above zero."""
+def nearest(
+    shelf: Shelf, query: Vector, view: View, count: int, barred: Ints | None = None
+) -> Neighbours:
+    """The vectors with the greatest cosine, if it is above zero. `barred` are visitors."""
     each = min(max(_ENTRIES_READ // max(1, len(query.item)), _HOLDERS[0]), _HOLDERS[1])
     vector, cosine = _cosines(shelf, *query, view, each)
-    best = top_positions(cosine, shelf.visitor[vector] != view.own, count, above=0.0)
+    allowed = shelf.visitor[vector] != view.own
+    if barred is not None:
+        allowed &= ~np.isin(shelf.visitor[vector], barred)
+    best = top_positions(cosine, allowed, count, above=0.0)
     return Neighbours(vector[best], cosine[best])
 
 

@@ -1,12 +1,13 @@
 """The options of `footfall recommend`."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from footfall.errors import InputError
 from footfall.options import (
     VisitOptions,
-    amount,
     choice,
     on_off,
     one_of,
@@ -18,6 +19,13 @@ WITH_THE_VISIT = ("sto", "sllt", "sflt", "sclt")
 LONG_TERM_ONLY = ("sllt0", "sflt0", "sclt0")
 METHODS = ("auto", *WITH_THE_VISIT, "gcm", *LONG_TERM_ONLY, "popular")
 _DEEPEST = 5
+
+
+def _rating(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool) and math.isfinite(rating := float(value)):
+            return rating
+    raise ValueError("give a number")
 
 
 def _depth(value: Any) -> int:
@@ -39,7 +47,7 @@ class RecommendOptions(VisitOptions):
         "Suggest what a visitor has had? Default: shops, and unrated items that people repeat.",
     )
     liked_from: float | None = option(
-        amount, "RATING", "The lowest rating that is a like. Default: the middle of the scale."
+        _rating, "RATING", "The lowest rating that is a like. Default: the middle of the scale."
     )
     neighbours: int = option(whole_number, "N", "How many like visitors are asked.", 50)
     last_visits: int = option(whole_number, "K", "The earlier visits that sllt remembers.", 1)

@@ -5,7 +5,8 @@ import numpy as np
 from footfall.kernels import Bools, Floats, Ints
 from footfall.recommend.memory import Memory
 from footfall.recommend.neighbours import Neighbours, votes
-from footfall.recommend.rows import Scale, owners
+from footfall.recommend.rows import owners
+from footfall.recommend.scale import Scale
 from footfall.recommend.visit import Visit
 
 # How many ratings of "no different" each estimate starts from.

@@ -59,7 +59,7 @@ def blend_reasons(visit: Visit, evidence: Evidence, weights: Floats, chosen: Int
                 reason = _WORDS.get(signal) or _likeness(visit, code, signal == "taste")
             if reason:
                 break
-        reasons.append(reason or (_POPULAR if visit.fans[code] else "not yet tried by others"))
+        reasons.append(reason or (_POPULAR if visit.fans[code] else "not yet liked by others"))
     return reasons
 
 
@@ -71,7 +71,8 @@ def _likeness(visit: Visit, item: int, is_long_term: bool) -> str | None:
     liked = liked[(liked != item) & ~catalogue.is_sensitive[liked]]
     owner, fact = ranges(graph.edges[liked], graph.edges[liked + 1])
     held = graph.symbol[fact]
-    shared = np.flatnonzero((held[:, None] == knowledge.symbols_of(item)).any(axis=1))
+    is_shared = (held[:, None] == knowledge.symbols_of(item)).any(axis=1)
+    shared = np.flatnonzero(is_shared & ~catalogue.is_sensitive_value[held])
     if len(shared) == 0:
         similar = visit.similarity(liked, np.array([item]))
         return f"similar to {catalogue.names[liked[similar.argmax()]]}" if similar.any() else None

@@ -1,15 +1,12 @@
-"""Visitors' rows as arrays: their order, their visits, and what a rating says."""
+"""Visitors' rows as arrays: their order and their visits."""
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from footfall.kernels import Bools, Floats, Ints, frozen, kernel, run_edges
-
-_HIGHEST_STARS, _FEW_LIKES = 10, 0.1  # beyond both, the numbers are counts of plays or purchases
 
 
 class Rows(NamedTuple):
@@ -24,6 +21,11 @@ class Rows(NamedTuple):
     @property
     def visitor_of_visits(self) -> Ints:
         return owners(self.visitor_edges)
+
+    def of_visitor(self, visitor: int) -> "Rows":
+        """A position past the last is someone with no rows."""
+        edges = self.visitor_edges[visitor : visitor + 2].tolist()
+        return self.of_visits(*edges) if len(edges) == 2 else self.of_visits(0, 0)
 
     def of_visits(self, first: int, stop: int, until_row: int | None = None) -> "Rows":
         """Consecutive visits of one visitor, the last perhaps cut short."""
@@ -87,38 +89,3 @@ def _visit_edges(visitor: Ints, time: Ints, end: Ints, gap: int) -> Ints:
         latest = max(latest, time[row], end[row])
     edges[count] = len(time)
     return edges[: count + 1].copy()
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The range of ratings, and the lowest that is a like."""
-
-    low: float
-    high: float
-    liked_from: float
-
-    @classmethod
-    def of(cls, ratings: Floats, liked_from: float | None) -> Self | None:
-        given = ratings[~np.isnan(ratings)]
-        if len(given) == 0:
-            return None
-        low, high = float(given.min()), float(given.max())
-        if liked_from is not None:
-            return cls(low, high, liked_from)
-        middle = (min(low, 1) + high) / 2  # fours and fives are the top of a scale from one
-        is_amount = high > _HIGHEST_STARS and (given >= middle).mean() < _FEW_LIKES
-        return cls(low, high, low if is_amount else middle)
-
-
-def liking(ratings: Floats, scale: Scale | None) -> Floats:
-    """From 0.5 to 1 for a like, and below 0 for a dislike. A row with no rating is a full like.
-
-    >>> liking(np.array([1, 2, 3, 5, np.nan]), Scale(1, 5, 3)).tolist()
-    [-0.5, -0.25, 0.5, 1.0, 1.0]
-    """
-    if scale is None:
-        return np.ones(len(ratings), np.float32)
-    above = ratings - scale.liked_from
-    like = 1 - (scale.high - ratings) / (2 * max(scale.high - scale.liked_from, 1e-9))
-    dislike = above / (2 * max(scale.liked_from - scale.low, 1e-9))
-    return np.where(above < 0, np.maximum(dislike, -0.5), np.fmin(like, 1)).astype(np.float32)

@@ -37,13 +37,14 @@ def shops_of_sensors(venue: Venue | None) -> dict[str, str]:
 
 
 def shop_facts(venue: Venue, shops: Bools) -> pl.DataFrame:
+    private = venue.places.filter("sensitive")["place"].implode()
     described = _with_areas(venue.places.filter(shops)).select(
         "name",
         "category",
         "area",
         item="place",
         floor="floor " + pl.col("floor"),
-        zone="in " + pl.col("parent"),
+        zone=pl.when(~pl.col("parent").is_in(private)).then("in " + pl.col("parent")),
     )
     facts = described.unpivot(index="item", variable_name="attribute").drop_nulls().cast(FACTS)
     tells_apart = pl.col("value").n_unique().over("attribute") > 1

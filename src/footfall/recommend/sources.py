@@ -11,30 +11,28 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.inputs import VISIT_TABLES, Inputs, read_inputs, read_table
+from footfall.interactions import account_for, find_interactions, people, read_interactions
 from footfall.io.files import read_sheets
 from footfall.io.folder import LOG, find_tables, read_settings
 from footfall.io.ids import categories
 from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
-from footfall.kernels import Ints, ints
+from footfall.kernels import ints
 from footfall.recommend.catalogue import Catalogue
 from footfall.recommend.knowledge import FACTS, spelled_alike
 from footfall.recommend.options import RecommendOptions
 from footfall.recommend.rows import Rows, as_rows, shuffle_keys, tie_breaks
 from footfall.recommend.shops import described_limits, is_shop, item_limits, shop_facts
 from footfall.tables import LOGS, SCHEMAS, SECOND
-from footfall.venue.places import venue_from_places
-from footfall.venue.siting import Site
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
 from footfall.visits.calendar import Calendar
 from footfall.visits.find import build_activity
 from footfall.visits.rules import USUAL_GAP
-from footfall.wording import duration, listed
+from footfall.wording import duration
 
-TABLES = ("items", "places", "sensors", "visitors")
-_INTERACTIONS = ("ratings", "clicks", "purchases")  # what else such a file is called in a folder
+TABLES = ("items", "places", "sensors", "visitors", "links")
 _LARGEST_RATING = 10**12
 _Options = TypeVar("_Options", bound=RecommendOptions)
 
@@ -45,13 +43,16 @@ class NothingToLearnError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """`frame` has visitor, time, end, item and rating, in order. An item is its code."""
+    """`frame` has visitor, time, end, item and rating, in order. An item is its code.
+
+    Linked ids are one visitor there.
+    """
 
     frame: pl.DataFrame
     catalogue: Catalogue
     reading: dict[str, Any]  # the options that read another log alike
+    named: pl.DataFrame  # each id as logged, and the `visitor` that it is
     venue: Venue | None = None  # of shops
-    idle: tuple[str, ...] = ()  # visitors who have been in no shop
 
     @property
     def visitor_ids(self) -> pl.Series:
@@ -59,13 +60,22 @@ class Log:
         return self.frame["visitor"].unique(maintain_order=True).cast(pl.String)
 
     @property
+    def ids(self) -> pl.DataFrame:
+        """visitor, as logged; and person, a position in `rows`, or past them for one with none."""
+        visitor = self.named["visitor"].cast(pl.String)
+        order = pl.Enum(pl.concat([self.visitor_ids, visitor]).unique(maintain_order=True))
+        person = visitor.cast(order).to_physical().cast(pl.Int64)
+        return self.named.select(visitor=pl.col("id").cast(pl.String), person=person)
+
+    @property
     def until(self) -> int:
         return int(ints(self.frame["time"]).max())
 
-    def rows(self, codes: Ints | None = None) -> Rows:
-        """`codes` are the log's items in another catalogue."""
+    def rows(self, coded_by: Catalogue | None = None) -> Rows:
+        """With the items' codes in another catalogue, if one is given."""
         visitor, time, end, item = (ints(self.frame[n]) for n in ("visitor", "time", "end", "item"))
-        item, gap = item if codes is None else codes[item], self.reading["visit_gap"] * SECOND
+        item = item if coded_by is None else coded_by.codes_of(self.catalogue.met)[item]
+        gap = self.reading["visit_gap"] * SECOND
         return as_rows(visitor, time, end, item, self.frame["rating"].to_numpy(), round(gap))
 
 
@@ -84,8 +94,7 @@ def read_log(
     }
     if not isinstance(source, Activity):
         options = kind.of(given, read_settings(source))
-        logs = LOGS if options.suggest == "shops" else ("interactions", *LOGS)
-        return _read(find_tables(source, logs) | tables, options, venue), options
+        return _read(source, tables, options, venue), options
     if tables.keys() - {"items"} or given.get("suggest") == "items":
         raise InputError("An Activity is already read, and holds only shops. Give the log itself.")
     options, items = kind.of(given), tables.get("items")
@@ -93,13 +102,16 @@ def read_log(
     return shop_log(source, facts), options
 
 
-def _read(sources: dict[str, Any], options: RecommendOptions, venue: Venue | None) -> Log:
-    if options.suggest != "shops" and isinstance(loose := sources.get(LOG), list):
-        named = [file for file in loose if file.name.lower().startswith(_INTERACTIONS)]
-        sources = sources | ({"interactions": named} if named else {})
-    if (options.suggest or _what_it_holds(sources, options)) == "items":
-        return _read_interactions(sources, options)
-    return _read_shops(sources, options, venue)
+def _read(
+    source: Source, tables: dict[str, Any], options: RecommendOptions, venue: Venue | None
+) -> Log:
+    found = find_tables(source) if options.suggest == "shops" else find_interactions(source, LOGS)
+    found |= tables
+    if (options.suggest or _what_it_holds(found, options)) == "shops":
+        return _read_shops(found, options, venue)
+    inputs = read_interactions(source, found, ("items", "places", "links"), options)
+    rows = _in_period(inputs.tables["interactions"], Calendar.of(inputs.clock, options))
+    return item_log(rows, inputs, options)
 
 
 def _what_it_holds(sources: dict[str, Any], options: RecommendOptions) -> str:
@@ -120,36 +132,13 @@ def _read_shops(sources: dict[str, Any], options: RecommendOptions, venue: Venue
     return shop_log(build_activity(inputs, options), facts_of(inputs.rows("items")))
 
 
-def _read_interactions(sources: dict[str, Any], options: RecommendOptions) -> Log:
-    reader = Reader(options)
-    if (source := sources.get("interactions", sources.get(LOG))) is None:
-        raise InputError("The folder holds no interactions. Add interactions.csv.")
-    log = reader.read(source, SCHEMAS["interactions"])
-    others = {n: reader.read(sources[n], SCHEMAS[n]) for n in sources if n in ("items", "places")}
-    reader.finder.refuse_unmet_choices()
-    site = Site([log, *others.values()])
-    clock = site.clock(options.timezone, [log], needs_zone=False)
-    for table in (log, *others.values()):
-        reader.settle(table, clock)
-    venue = venue_from_places(others["places"], site) if "places" in others else Venue()
-    inputs = Inputs({"interactions": log, **others}, venue, clock, None)
-    return item_log(_in_period(log, Calendar.of(clock, options)), inputs, options)
-
-
 def _in_period(log: Table, calendar: Calendar) -> pl.DataFrame:
     rows, time = log.rows, pl.col("time")
     since, until = calendar.since, calendar.until
     rows = rows if since is None else rows.filter(time >= since)
     rows = rows if until is None else rows.filter(time < until)
     log.counts.drop("a time outside --from and --to", log.rows.height - rows.height)
-    unused = listed(f"{count:,} ({why})" for why, count in log.counts.not_used.items())
-    if rows.is_empty():
-        raise InputError(
-            f"{log.origin} has no rows that can be used{f': {unused}' * bool(unused)}. "
-            "Give a table with a visitor, a time and an item in each row."
-        )
-    if unused:
-        progress.note(f"Rows not used: {unused}.")
+    account_for(log)
     return rows
 
 
@@ -170,6 +159,10 @@ def item_log(rows: pl.DataFrame, inputs: Inputs, options: RecommendOptions) -> L
         progress.note(f"A visit's interactions end after {duration(gap)} of silence (--visit-gap).")
     if "rating" in rows.columns and (rows["rating"].abs() > _LARGEST_RATING).any():
         raise InputError(f"A rating is over {_LARGEST_RATING:,}. Mend it, or leave the column out.")
+    named = rows.select(id=pl.col("visitor").unique().sort()).with_columns(visitor="id")
+    if (links := inputs.rows("links")) is not None:
+        behind = people(links, rows["visitor"])
+        rows, named = (each.with_columns(visitor=behind(each["visitor"])) for each in (rows, named))
     frame, met = _in_order(rows.with_columns(end="time"), categories(rows["item"]))
     if facts.height and not facts["item"].is_in(met).any():
         progress.note("The items table describes none of the log's items. Check that ids match.")
@@ -177,7 +170,7 @@ def item_log(rows: pl.DataFrame, inputs: Inputs, options: RecommendOptions) -> L
         [item_limits(met, facts, inputs.venue, inputs.clock), described_limits(facts)]
     )
     reading = {"suggest": "items", "visit_gap": gap, "timezone": inputs.clock.zone}
-    return Log(frame, Catalogue(met, facts, limits), reading)
+    return Log(frame, Catalogue(met, facts, limits), reading, named)
 
 
 def shop_log(activity: Activity, facts: pl.DataFrame) -> Log:
@@ -188,20 +181,17 @@ def shop_log(activity: Activity, facts: pl.DataFrame) -> Log:
         raise NothingToLearnError(
             "The log has no stays at shops or other places. Check --min-stay and the places table."
         )
-    visitor = with_ids(stays["visitor"], activity.visitor_ids)
+    ids = activity.visitor_ids.cast(pl.Enum(activity.visitor_ids))
+    visitor = ids.gather(stays["visitor"]).alias("visitor")
     stays = stays.select(visitor, "end", time="start", item="place")
     frame, met = _in_order(stays, venue.places["place"])
     facts = pl.concat([shop_facts(venue, shops), facts])
     limits = item_limits(venue.places["place"].to_list(), FACTS.to_frame(), venue, clock)
     reading = {name: getattr(rules, name) for name in ("checkins", "visit_gap", "min_stay")}
     reading |= {"suggest": "shops", "timezone": clock.zone}
-    idle = np.setdiff1d(ints(activity.counted_visits["visitor"].unique()), ints(visitor.unique()))
-    idle_ids = tuple(activity.visitor_ids.gather(idle))
-    return Log(frame, Catalogue(met, facts, limits), reading, venue, idle_ids)
-
-
-def with_ids(codes: pl.Series, ids: pl.Series) -> pl.Series:
-    return ids.cast(pl.Enum(ids)).gather(codes).alias("visitor")
+    counted = ids.gather(activity.counted_visits["visitor"].unique().sort())  # in a shop or not
+    named = pl.DataFrame({"id": counted, "visitor": counted})
+    return Log(frame, Catalogue(met, facts, limits), reading, named, venue)
 
 
 def _in_order(rows: pl.DataFrame, ids: pl.Series) -> tuple[pl.DataFrame, list[str]]:

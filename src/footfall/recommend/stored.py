@@ -18,7 +18,8 @@ from footfall.recommend.live import Live
 from footfall.recommend.memory import Memory, Settings
 from footfall.recommend.methods import LENGTHS
 from footfall.recommend.options import METHODS, RecommendOptions
-from footfall.recommend.rows import Rows, Scale
+from footfall.recommend.rows import Rows
+from footfall.recommend.scale import Scale
 from footfall.recommend.shops import shops_of_sensors
 from footfall.recommend.signals import SIGNALS
 from footfall.recommend.tuning import Tuning

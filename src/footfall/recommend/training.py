@@ -9,7 +9,8 @@ from footfall.recommend.contexts import Contexts
 from footfall.recommend.live import Live
 from footfall.recommend.memory import Memory, Settings
 from footfall.recommend.options import RecommendOptions
-from footfall.recommend.rows import Rows, Scale, owners
+from footfall.recommend.rows import Rows, owners
+from footfall.recommend.scale import Scale
 from footfall.recommend.shops import shops_of_sensors
 from footfall.recommend.sources import Log
 from footfall.recommend.tuning import Tuning, tune
@@ -23,7 +24,10 @@ def remember(log: Log, rows: Rows, options: RecommendOptions) -> Memory:
     progress.step("Indexing visits")
     scale = Scale.of(rows.rating, options.liked_from)
     if scale is not None and options.liked_from is None:
-        progress.note(f"A rating of {scale.liked_from:g} or more is a like (--liked-from).")
+        likes = "all are likes"
+        if scale.liked_from > scale.low:
+            likes = f"{scale.liked_from:g} or more is a like"
+        progress.note(f"Of ratings from {scale.low:g} to {scale.high:g}, {likes} (--liked-from).")
     repeats = log.venue is not None or (scale is None and _has_repeats(rows))
     settings = Settings(
         visit_gap=log.reading["visit_gap"],

@@ -7,7 +7,8 @@ import numpy as np
 from footfall.kernels import Bools, Floats, Ints
 from footfall.recommend.memory import Memory
 from footfall.recommend.neighbours import Neighbours, View, nearest
-from footfall.recommend.rows import Rows, liking, owners
+from footfall.recommend.rows import Rows, owners
+from footfall.recommend.scale import liking
 from footfall.recommend.shelf import Shelf, Vector, as_vector, distinct
 from footfall.recommend.similarity import cosine_max, similarity_table
 
@@ -89,8 +90,14 @@ class Visit:
         return Neighbours(vector, cosine**2)
 
     def _like_visitors(self, query: Vector) -> Neighbours:
-        shelf = self.memory.visitors
-        return nearest(shelf, query, self._view(shelf), self.memory.settings.neighbours)
+        shelf, count = self.memory.visitors, self.memory.settings.neighbours
+        return nearest(shelf, query, self._view(shelf), count, self._came_back)
+
+    @cached_property
+    def _came_back(self) -> Ints | None:
+        """Visitors are shelved by their latest visit, so a later one would unhide a hidden one."""
+        visitor, (_, before, after) = self.memory.visits.visitor, self.view
+        return visitor[before:after] if before < after < len(visitor) else None
 
     @cached_property
     def era(self) -> int:
