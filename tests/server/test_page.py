@@ -5,7 +5,6 @@ import time
 
 import polars as pl
 import pytest
-from browsing import browser  # noqa: F401
 from helpers import box, dated, steady, write_plan
 from playwright.sync_api import expect
 from serving import TOKEN, Server
@@ -63,7 +62,7 @@ def busy(store):
 
 
 @pytest.fixture
-def open_page(browser):  # noqa: F811
+def open_page(browser):
     """Fails the test if the page has an error, or asks another server for anything."""
     page, trouble = browser.new_page(), []
     page.on("pageerror", trouble.append)

@@ -63,7 +63,7 @@ class Interaction(Row, tag="interaction"):
     """A click, rating or purchase. Any other column is context too."""
 
     item: Id
-    rating: Number | None = None
+    rating: Annotated[float, Meta(ge=-1e9, le=1e9)] | None = None
     order: Number | None = None
     context: Context | None = None
 
