@@ -1,4 +1,5 @@
 import pytest
+from browsing import browser  # noqa: F401
 from hypothesis import HealthCheck, settings
 
 import footfall

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from helpers import dated, log_of, presence
+from polars.testing import assert_frame_equal
 
 from footfall import InputError, NextPlace
 from footfall.nextplace.options import METHODS
@@ -112,3 +114,9 @@ def test_one_visitor_live_gets_the_answer_of_the_batch(mapped):
         (live.predict(trail, at=at), mapped.predict(rows, at="2026-01-07 12:01")),
     ]:
         assert [each[:2] for each in answer] == batch.select("place", "score").rows()
+
+
+def test_a_model_of_the_first_format_predicts_as_it_did():
+    stored = Path(__file__).with_name("format-1")
+    expected = pl.read_csv(stored / "predictions.csv", schema_overrides={"visitor": pl.String})
+    assert_frame_equal(NextPlace.load(stored / "model").predict(LOG), expected)

@@ -1,18 +1,11 @@
 """The report in Chromium."""
 
-import os
-import shutil
-
 import polars as pl
 import pytest
 from helpers import box, dated, steady, write_plan
-from playwright.sync_api import sync_playwright
 
 import footfall
 
-CHROMIUM = os.environ.get("FOOTFALL_CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
 HOSTILE = [
     "<script>document.title='owned'</script>",
     '"><img src=x onerror="document.title=\'owned\'">',
@@ -20,16 +13,6 @@ HOSTILE = [
     "W" * 5000,
     "\u202eمخبز 🥐 面包店",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        assert not os.environ.get("CI"), "CI must have Chromium"
-        pytest.skip("Chromium is not on PATH, and FOOTFALL_CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
 
 
 @pytest.fixture

@@ -119,14 +119,27 @@ def _print_table(head: "pl.DataFrame", rows: int) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD)
-    for name, dtype in head.schema.items():
+    console, table = Console(), Table(box=box.SIMPLE_HEAD)
+    is_number = [dtype.is_numeric() for dtype in head.dtypes]
+    lines = [head.columns, *(list(map(_cell, row)) for row in head.rows())]
+    widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
+    if (
+        sum(widths) > console.width
+        and head.height < head.width / 2
+        and 2 * sum(is_number) > head.width
+    ):
+        # A few rows of many figures read better on their side than folded.
+        lines, is_number = list(map(list, zip(*lines, strict=True))), [False] + [True] * head.height
+    for name, right in zip(lines[0], is_number, strict=True):
         table.add_column(
-            Text(name), justify="right" if dtype.is_numeric() else "left", overflow="fold"
+            Text(printable(name)), justify="right" if right else "left", overflow="fold"
         )
-    for row in head.rows():
-        cells = ("" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row)
-        table.add_row(*(Text(printable(cell)) for cell in cells))
-    Console().print(table)
+    for line in lines[1:]:
+        table.add_row(*(Text(printable(cell)) for cell in line))
+    console.print(table)
     if rows > head.height:
         say(f"{head.height} of {rows:,} rows. Pipe the command or add --out FILE for all.")
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)

@@ -142,8 +142,8 @@ def _links(steps: Steps, origin: Ints, since: Ints, rows: Ints, origins: int) ->
 
 
 def as_arrays(everyone: Everyone) -> dict[str, Any]:
-    parts = zip(Everyone._fields, everyone[:4], strict=False)
-    arrays = {f"{name}.{f}": getattr(part, f) for name, part in parts for f in part._fields}
+    parts = {name: getattr(everyone, name)._asdict() for name in Everyone._fields[:4]}
+    arrays = {f"{name}.{field}": part[field] for name, part in parts.items() for field in part}
     return arrays | {"reach": np.array(everyone.reach)}
 
 

@@ -98,7 +98,7 @@ class Ranker:
         if "dwell" not in self.networks:
             return np.full(len(features), np.nan)
         found = scores(self.networks["dwell"], features) + training.usual_dwell(features)
-        return np.expm1(found.clip(0, 15))
+        return np.asarray(np.expm1(found.clip(0, 15)))
 
     def leaving(self, described: Described) -> Floats:
         """For each query, the chance that its last step was the visit's last."""

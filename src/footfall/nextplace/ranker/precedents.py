@@ -76,5 +76,5 @@ def weigh_precedent(
         length = metres(ground, steps.place[origin], steps.place[step])
         if not np.isnan(length):
             pool.situation[0].likely_metres += fresh * same_pace * np.sqrt(np.sqrt(length))
-            return fresh * same_pace
+            return float(fresh * same_pace)
     return 0.0

@@ -109,9 +109,9 @@ def reasons_for(choice: Network, described: Described, query: Ints, place: Ints)
     plain = np.where(_CONCERNS[reason], usual[query[answer]] ** 2, own[answer]).astype(np.float32)
     change = ((plain @ PRIOR + 1e-9) / (own[answer] @ PRIOR + 1e-9)).clip(1e-3, 1e3)
     column(plain, "prior")[:] *= change
-    gains = np.zeros(holds.shape)
+    gains: Floats = np.zeros(holds.shape)
     gains[answer, reason] = scores(choice, own)[answer] - scores(choice, plain) - np.log(change)
-    best = np.argsort(-gains, axis=1, kind="stable")[:, :_MOST]
+    best: Ints = np.argsort(-gains, axis=1, kind="stable")[:, :_MOST]
     return [
         "; ".join(_REASONS[n].words for n in strongest if gain[n] >= _LEAST_GAIN)
         or (_OTHERWISE if listed else _OFF_THE_LIST)

@@ -57,11 +57,10 @@ def _after(
     row[new] -= 1
     seconds = np.maximum(stayed, pace)
     later = (np.where(seconds > 0, seconds, _USUAL_SECONDS) * SECOND).astype(np.int64)
-    places, time, wall, dwells, follows = (
-        each[row] for each in (steps.place, steps.time, steps.wall, steps.dwell, steps.follows)
-    )
-    time[new], wall[new] = time[new] + later, wall[new] + later
+    places, dwells, follows = steps.place[row], steps.dwell[row], steps.follows[row]
     places[new], dwells[new], follows[new] = place, np.nan_to_num(dwell), True
+    time, wall = steps.time[row], steps.wall[row]
+    time[new], wall[new] = time[new] + later, wall[new] + later
     longer = Steps(
         steps.visitor[row], places, time, wall, dwells, follows, steps.hints, steps.heard
     )

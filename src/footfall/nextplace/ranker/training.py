@@ -16,10 +16,11 @@ from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings, surrou
 from footfall.nextplace.ranker.columns import FEATURE_COUNT, SITUATION, SITUATION_BEGINS, column
 from footfall.nextplace.ranker.everyone import Everyone, count_everyone
 from footfall.nextplace.ranker.features import ELSEWHERE, Described, describe
-from footfall.nextplace.steps import Queries, Steps, before, first_steps, queries_for, rows_of
+from footfall.nextplace.steps import Queries, Steps, before, queries_for, rows_of
 from footfall.tables import DAY, HOUR, SECOND
 
-_PERIODS = 8
+# Where periods begin, as shares of the steps. A long log has cases enough in its second half.
+_PERIODS, _PERIODS_OF_A_LONG_LOG, _LONG = np.arange(8) / 8, (0.5, 0.75), 500_000
 _MEMBERS = 2
 _ALWAYS_KEPT, _SHARE_KEPT = 6, 0.25  # of the candidates: the first few, and of the others
 _SHORT = 20  # a list with no more is kept whole
@@ -44,14 +45,20 @@ class Examples(NamedTuple):
 
 
 def periods_of(lesson: Lesson, near: Ints) -> list[Period]:
-    times = sample(lesson.steps.time, 100_000)
-    starts = np.unique(np.quantile(times, np.arange(_PERIODS) / _PERIODS, method="lower"))
-    starts[0], periods = lesson.steps.time.min(), []
+    times = lesson.steps.time
+    shares = _PERIODS if len(times) < _LONG else _PERIODS_OF_A_LONG_LOG
+    starts = np.unique(np.quantile(times, shares, method="lower"))
+    periods: list[Period] = []
     for start in starts.tolist():
         progress.step("Counting everyone's moves", len(periods), len(starts))
         everyone = count_everyone(before(lesson.steps, start), lesson.ground, lesson.categories)
         periods.append(Period(start, everyone, surroundings(everyone, lesson.ground, near)))
     return periods
+
+
+def _cases(lesson: Lesson, periods: list[Period], is_case: Bools, most: int | None = None) -> Ints:
+    rows = np.flatnonzero(is_case & (lesson.steps.time >= periods[0].begins))
+    return sample(rows, min(lesson.options.max_cases, most or len(rows)))
 
 
 def _described(
@@ -93,10 +100,11 @@ def answers_among(described: Described, steps: Steps, queries: Queries) -> Bools
 
 def choice_examples(lesson: Lesson, periods: list[Period], time_known: bool) -> Examples:
     """Unlikely candidates are thinned out, and those kept count for the rest."""
-    steps, rows = lesson.steps, np.arange(len(lesson.steps.time))
-    if not time_known:
-        rows = rows[steps.follows | (first_steps(steps, rows) == rows)]
-    rows = sample(rows, lesson.options.max_cases)
+    steps = lesson.steps
+    is_newcomer = np.diff(steps.visitor, prepend=-1) != 0
+    rows = _cases(lesson, periods, steps.follows | is_newcomer | time_known)
+    if len(rows) == 0:  # nobody has moved, so arrivals are all there is to go by
+        rows = _cases(lesson, periods, ~steps.follows)
 
     def take(described: Described, queries: Queries) -> Examples:
         features, sizes = described.features, np.diff(described.edges)
@@ -133,7 +141,7 @@ def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
     steps = lesson.steps
     is_measured = steps.follows & (steps.dwell > 0)
     is_cut_off = steps.time + steps.dwell * SECOND >= steps.time.max()
-    rows = sample(np.flatnonzero(is_measured & ~is_cut_off), _most_for_the_rest(lesson))
+    rows = _cases(lesson, periods, is_measured & ~is_cut_off, _MOST_FOR_THE_REST)
     if len(rows) < _ENOUGH:
         return None
 
@@ -160,7 +168,7 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     """Whether a step is its visit's last. Near the log's end, that is not known."""
     steps = lesson.steps
     reach = DAY if lesson.ground.may_repeat else steps.dwell * SECOND + HOUR
-    rows = sample(np.flatnonzero(steps.time + reach < steps.time.max()), _most_for_the_rest(lesson))
+    rows = _cases(lesson, periods, steps.time + reach < steps.time.max(), _MOST_FOR_THE_REST)
     if len(rows) < _ENOUGH:
         return None
     goes_on = np.append(steps.follows, False)
@@ -174,7 +182,9 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     examples = _gathered(parts, len(rows), FEATURE_COUNT - SITUATION_BEGINS)
 
     def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
-        return 1 / (1 + np.exp(-found - examples.offset[rows])) - examples.is_answer[rows]
+        return np.subtract(
+            1 / (1 + np.exp(-found - examples.offset[rows])), examples.is_answer[rows]
+        )
 
     return train(examples.features, examples.sizes, slope)
 
@@ -183,7 +193,3 @@ def on_arrival(steps: Steps, rows: Ints) -> Queries:
     """Ask what follows each of these steps, as it begins."""
     queries = queries_for(steps, rows, False)
     return rows_of(queries._replace(stop=rows + 1, follows=rows >= 0), slice(None))
-
-
-def _most_for_the_rest(lesson: Lesson) -> int:
-    return min(_MOST_FOR_THE_REST, lesson.options.max_cases)
