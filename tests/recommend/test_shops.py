@@ -45,6 +45,14 @@ def test_shops_that_may_be_suggested(tmp_path):
     assert not answers["reason"].str.contains("doctor").any()
 
 
+def test_a_shop_is_not_described_by_the_sensitive_place_that_holds_it():
+    wings = pl.DataFrame({"place": ["hospice", "arcade"], "category": ["Hospital", None]})
+    parents = {"cafe": "hospice", "shoes": "hospice", "coats": "arcade", "hats": "doctor"}
+    places = PLACES.with_columns(parent=pl.col("place").replace_strict(parents, default=None))
+    model = Recommender().fit(mall(), places=pl.concat([places, wings], how="diagonal"))
+    assert not model.live.memory.catalogue.facts["value"].str.contains("hospice|doctor").any()
+
+
 def test_a_tenant_is_suggested_until_its_last_day_ends():
     live = Recommender().fit(mall(), places=PLACES).live
     midnight = (date(2026, 1, 13) - date(1970, 1, 1)).days * 86_400_000_000
