@@ -15,6 +15,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,17 +51,20 @@ async def bare(scope, receive, send):
     await send({"type": "http.response.body", "body": b"{}"})
 
 
-def usual_stack():
-    """One multinomial model, which is kinder to this peer than a model for each item."""
+def usual_stack(per_item=True):
+    """Our model, a balanced regression for each item; or one multinomial model, which is fast."""
     import pandas as pd
     from fastapi import FastAPI
     from sklearn.linear_model import LogisticRegression
+    from sklearn.multiclass import OneVsRestClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder
 
     clicks = pd.read_parquet(os.environ["CLICKS"]).sort_values("time")
     clicks["last"] = clicks.groupby("visitor")["item"].shift().fillna("")
-    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression(tol=0.01))
+    learner = LogisticRegression(tol=0.01, class_weight="balanced" if per_item else None)
+    learner = OneVsRestClassifier(learner) if per_item else learner
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), learner)
     model.fit(clicks[["device", "screen", "last"]], clicks["item"])
     app = FastAPI()
 
@@ -72,6 +76,9 @@ def usual_stack():
         return {"items": [{"id": item, "score": score} for item, score in best.items()]}
 
     return app
+
+
+multinomial_stack = partial(usual_stack, per_item=False)
 
 
 @contextmanager
@@ -158,7 +165,8 @@ def main():
     os.environ |= {"FOOTFALL_KEY": "benchmark", "CLICKS": str(source / "interactions.parquet")}
     clicks = pl.read_parquet(os.environ["CLICKS"]).unique("visitor", maintain_order=True).head(300)
     presence = pl.read_parquet(source / "presence.parquet")
-    devices = presence.unique("visitor", maintain_order=True).head(200)
+    with_the_app = presence.join(pl.read_parquet(source / "links.parquet"), "visitor", how="semi")
+    devices = with_the_app.unique("visitor", maintain_order=True).sample(300, seed=1)
     routes = {
         "rank": (rank, events(clicks, "interaction")),
         "recommendations": (
@@ -170,8 +178,13 @@ def main():
     ranks = [rank(visitor) for visitor in clicks["visitor"]]
     with peer("server:bare") as port:
         floor = wrk(port, ranks, 16)[0]
-    with peer("server:usual_stack", "--factory") as port:
-        usual = wrk(port, ranks, 16)[0]
+    usual = {}
+    for name, app in {
+        "the same model": "usual_stack",
+        "one multinomial": "multinomial_stack",
+    }.items():
+        with peer(f"server:{app}", "--factory") as port:
+            usual[name] = wrk(port, ranks, 4)[0]
     with tempfile.TemporaryDirectory(dir=source.parent) as folder:
         analysis = footfall.analyze(source, out=Path(folder, "results"))
         items = len(footfall.Ranking.load(analysis.folder).live.weights.items)
@@ -184,7 +197,8 @@ def main():
             ours = wrk(server.port, ranks, 16)[0]
             print(f"/v1/rank, {items} items, {len(ranks)} visitors: {ours:,.0f} a second")
             print(f"  {ours / floor:.2f} of a bare handler's {floor:,.0f}")
-            print(f"  {ours / usual:.0f} times FastAPI + pandas + scikit-learn's {usual:,.0f}")
+            for name, rate in usual.items():
+                print(f"  {ours / rate:.0f} times the usual stack's {rate:,.0f}, with {name}")
             rows = events(presence.sample(50 * BATCH, seed=1, shuffle=True), "presence")
             rows = [row | {"id": f"RUN-{n}"} for n, row in enumerate(rows)]
             batches = [json.dumps(rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)]
