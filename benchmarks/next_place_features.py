@@ -93,7 +93,7 @@ def lists(lesson, begins, rows, dspr):
     embeddings = [make(known, lesson) for make in (factorisation, graph_embedding)]
 
     def work(queries, _):
-        described = describe(ground, everyone, around, steps, queries)
+        described = describe(ground, everyone, around, steps, queries, training.SHORTLIST)
         extras = [likeness(each, steps, queries, described, len(ground.x)) for each in embeddings]
         extras += [chances(dspr, ground, steps, queries, described)] if dspr else []
         answers = training.answers_among(described, steps, queries)

@@ -32,7 +32,7 @@ def features_of(log, cut, time_known=False, **options):
     ground, cases = setting.ground, np.flatnonzero(steps.time >= cut * SECOND)
     everyone = count_everyone(before(steps, cut * SECOND), ground, 1)
     lists = surroundings(everyone, ground, nearest_places(ground))
-    described = describe(ground, everyone, lists, steps, queries_for(steps, cases, time_known))
+    described = describe(ground, everyone, lists, steps, queries_for(steps, cases, time_known), 40)
     case, names = cases.repeat(np.diff(described.edges)), [*setting.venue.places["place"], None]
     return {
         (activity.visitor_ids[int(steps.visitor[n])], steps.time[n] // SECOND, names[place]): row
@@ -50,9 +50,7 @@ def test_features_match_a_slow_reading(routes):
         past = routes[who][: time // 100]
 
         def moves(route, to=place, here=past[-1]):
-            return sum(
-                a == here and to in (b, None) for a, b in pairwise(route)
-            )
+            return sum(a == here and to in (b, None) for a, b in pairwise(route))
 
         expected = {
             "times": past.count(place),

@@ -17,8 +17,8 @@ from footfall.venue.venue import Venue
 from footfall.wording import listed, quoted
 
 _Result = TypeVar("_Result")
-_AT_ONCE = 500
-_USUAL_TOP = 40
+_AT_ONCE = 250
+_USUAL_TOP = 50
 
 
 def in_slices(work: Callable[[Queries, int], _Result], queries: Queries) -> list[_Result]:

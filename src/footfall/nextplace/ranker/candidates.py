@@ -13,8 +13,9 @@ from footfall.nextplace.ranker.pool import SEARCHED, Pool, admit, keep_best
 from footfall.nextplace.steps import Hints, Steps, sealed
 from footfall.tables import HOUR, MINUTE, SECOND
 
-SHORTLIST = 40
-_NEAREST = 128
+SHORTLIST = 40  # what is learned from
+LONG_LIST = 100  # what is scored
+_NEAREST, _POPULAR = 128, 512
 _FROM_LINKS = 25
 _FROM_A_SOURCE = 30
 _HEARD_ROWS, _HEARD_FOR = 60, 30 * MINUTE
@@ -53,7 +54,7 @@ def surroundings(everyone: Everyone, ground: Ground, near: Ints) -> Surroundings
     by_category = popular[np.argsort(ground.category[popular], kind="stable")]
     categories = np.arange(len(everyone.tallies.category_moves) + 1)
     edges = np.searchsorted(ground.category[by_category], categories)
-    return sealed(Surroundings(near, popular[:_NEAREST], edges, by_category))
+    return sealed(Surroundings(near, popular[:_POPULAR], edges, by_category))
 
 
 @inner
@@ -62,7 +63,7 @@ def _pull(ground: Ground, everyone: Everyone, here: int, place: int) -> float:
     visitors = everyone.tallies.visitors
     mass = 0.5 + (visitors[place] if place < len(visitors) else 0.0)
     apart = metres(ground, here, place) if here >= 0 else np.nan
-    return float(mass / (1 + (2 if np.isnan(apart) else 5 * apart / everyone.reach)) ** 1.5)
+    return float(np.sqrt(mass) / (1 + 20 * (1 if np.isnan(apart) else apart / everyone.reach)))
 
 
 @inner
@@ -175,7 +176,7 @@ def take_usual(
             admit(pool, links.to[link])
     if now.here >= 0:
         admit_strongest(pool, ground, everyone, now.here, lists.near[now.here], _FROM_A_SOURCE)
-    room = max(10, SHORTLIST - pool.size[0])
+    room = max(_FROM_A_SOURCE, SHORTLIST - pool.size[0])
     admit_strongest(pool, ground, everyone, now.here, lists.popular, room)
 
     moves, around, second = everyone.moves, everyone.around, everyone.second

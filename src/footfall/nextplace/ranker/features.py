@@ -28,13 +28,13 @@ from footfall.tables import DAY, HOUR
 
 ELSEWHERE = -1  # the place of the row that stands for all places off the short list
 _HAUNTS = 12
-_WANTED, _FURTHER = 40, 160
+_WANTED = 60
 
 
 class Described(NamedTuple):
     """For query q, rows edges[q] to edges[q + 1]: its short list, best prior first, and ELSEWHERE.
 
-    Where only some places are wanted, further ones come between the two.
+    Places beyond the short list, if more were asked for, come between the two.
     """
 
     edges: Ints
@@ -44,12 +44,16 @@ class Described(NamedTuple):
 
 @kernel
 def describe(
-    ground: Ground, everyone: Everyone, lists: Surroundings, steps: Steps, queries: Queries
+    ground: Ground,
+    everyone: Everyone,
+    lists: Surroundings,
+    steps: Steps,
+    queries: Queries,
+    most: int,
 ) -> Described:
     asked, places = len(queries.stop), len(ground.x)
     pool = empty_pool(places, len(everyone.tallies.category_moves))
-    most = SHORTLIST + _FURTHER * (len(ground.wanted) > 0)
-    size, row = asked * (min(places, most) + 1), 0
+    size, row = asked * (min(places, most + min(_WANTED, len(ground.wanted))) + 1), 0
     numbers, haunts = np.zeros(size * FEATURE_COUNT, np.float32), np.empty(_HAUNTS, np.int64)
     rows, features = numbers.view(ROW), numbers.reshape(size, FEATURE_COUNT)
     edges, place = np.zeros(asked + 1, np.int64), np.empty(size, np.int64)
@@ -102,9 +106,7 @@ def _choose(pool: Pool, usual: int, most: int) -> tuple[int, float, float]:
     listed, total = 0, 1e-9
     for slot in range(usual):
         if pool.rows[slot].prior > 0:
-            listed = keep_best(
-                pool, listed, most - _WANTED * (most > SHORTLIST), slot, pool.rows[slot].prior
-            )
+            listed = keep_best(pool, listed, most, slot, pool.rows[slot].prior)
             total += pool.rows[slot].prior
     unlisted = total
     for standing in range(min(listed, SHORTLIST)):

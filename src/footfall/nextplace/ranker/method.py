@@ -15,6 +15,7 @@ from footfall.nextplace.method import Guesses, Lesson, popularity
 from footfall.nextplace.ranker import everyone as counting
 from footfall.nextplace.ranker import training
 from footfall.nextplace.ranker.candidates import (
+    LONG_LIST,
     SHORTLIST,
     Surroundings,
     nearest_places,
@@ -54,7 +55,7 @@ class Ranker:
         return type(self)(everyone, self.networks)
 
     def describe(self, ground: Ground, steps: Steps, queries: Queries) -> Described:
-        return describe(ground, self.everyone, self._prepare(ground)[0], steps, queries)
+        return describe(ground, self.everyone, self._prepare(ground)[0], steps, queries, LONG_LIST)
 
     def _prepare(self, ground: Ground) -> tuple[Surroundings, Floats]:
         """Kept for the ground as it was learned, and for the latest that has gained places."""

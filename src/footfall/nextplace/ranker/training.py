@@ -74,7 +74,7 @@ def _described(
         rows = np.flatnonzero(numbers == number)
 
         def work(few: Queries, _: int) -> Examples:
-            return take(describe(lesson.ground, everyone, lists, lesson.steps, few), few)  # noqa: B023
+            return take(describe(lesson.ground, everyone, lists, lesson.steps, few, SHORTLIST), few)  # noqa: B023
 
         for at in range(0, len(rows), _AT_ONCE):
             progress.step("Describing moves", done + at, len(times))
