@@ -9,6 +9,8 @@ from serving import Server
 
 import footfall
 from footfall.io.ids import canonical
+from footfall.server.past import Past
+from footfall.store.events import mark
 from footfall.store.key import user_hasher
 
 
@@ -53,10 +55,7 @@ def test_ranking(mall, afternoon):
 
 def test_recommendations(mall, afternoon):
     batch = footfall.Recommender.load(mall.results).predict(mall.whole)
-    both = mall.table("links").filter(pl.all_horizontal(pl.all().is_in(batch["visitor"].implode())))
-    for visitor in sample(
-        mall, "interactions", {*batch["visitor"]} - {*both["id"], *both["visitor"]}
-    ):
+    for visitor in sample(mall, "interactions", batch["visitor"]):
         assert_same(afternoon.visitor(visitor, "/recommendations"), batch, visitor, "item")
 
 
@@ -123,3 +122,13 @@ def test_live_events_fed_back_give_the_analysis_of_the_whole_log(mall, afternoon
     for name in ("searches", "interactions"):
         kept = pl.read_parquet(fed.folder / "history" / f"{name}.parquet")
         assert kept.shape == mall.table(name).unique().shape
+
+
+def test_a_shared_device_clicks_for_its_first_login_alone(plain_log, tmp_path):
+    links = pl.DataFrame({"id": ["zoe", "ann"], "visitor": ["kiosk", "kiosk"]})
+    analysis = footfall.analyze(plain_log, out=tmp_path / "results", links=links)
+    past = Past(analysis, hasher := user_hasher(tmp_path))
+    zoe, ann, kiosk = (mark(hasher.one(id_)) for id_ in ("zoe", "ann", "kiosk"))
+    assert past.person(kiosk, erased=()) == (kiosk, zoe, ann)
+    clickers = [past.clicker(past.person(each, erased=())) for each in (kiosk, zoe, ann)]
+    assert clickers == [[kiosk, zoe], [zoe, kiosk], [ann]]

@@ -1,6 +1,6 @@
 """What an analysis knows of each visitor, found by their mark."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 import numpy as np
 import polars as pl
@@ -62,6 +62,14 @@ class Past:
         logins = [mark, *(login for login in self.logins.get(mark, ()) if login not in erased)]
         devices = [each for login in logins for each in self.devices.get(login, ())]
         return tuple(dict.fromkeys([*logins, *(each for each in devices if each not in erased)]))
+
+    def clicker(self, marks: Sequence[int]) -> list[int]:
+        """Those of a person's ids whose clicks count as the first one's, as in the models.
+
+        There a shared device goes with its first login alone.
+        """
+        owners = [self.logins.get(mark, (mark,))[0] for mark in marks]
+        return [mark for mark, owner in zip(marks, owners, strict=True) if owner == owners[0]]
 
     def movement(self, mark: int | None, most: int) -> dict[str, pl.DataFrame]:
         """A visitor's latest rows in each log. Where no log was kept, their stays stand in."""

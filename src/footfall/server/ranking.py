@@ -45,7 +45,8 @@ def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
 
 def _told(ranker: LiveRanker, past: Past, visitor: Visitor) -> tuple[State, int | None]:
     """The ranker's state after all of a visitor's rows, and the time of the last."""
-    rows = {*_of_the_past(ranker, past, visitor), *_live(ranker, visitor)}
+    marks = past.clicker(visitor.marks)
+    rows = {*_of_the_past(ranker, past, marks * visitor.has_past), *_live(ranker, visitor, marks)}
     state, time = ranker.visitor(), None
     for time, kind, _, text, more in sorted(rows, key=lambda row: (*row[:4], str(row[4]))):
         state.tell(time, kind, text, more)
@@ -61,17 +62,19 @@ def _click(ranker: LiveRanker, time: int, order: float | None, item: Any, contex
     return time, CLICK, -math.inf if order is None else order, item, features
 
 
-def _live(ranker: LiveRanker, visitor: Visitor) -> Iterator[_Row]:
-    presence = visitor.live("presence")
+def _live(ranker: LiveRanker, visitor: Visitor, marks: list[int]) -> Iterator[_Row]:
+    presence = visitor.live("presence", marks)
     latest = max((row.time for row in presence), default=0)  # no earlier one matters
     yield from (_presence(row.time, row.end, row.place) for row in presence if row.time == latest)
-    yield from ((row.time, SEARCH, 0, str(row.query), None) for row in visitor.live("search"))
-    for row in visitor.live("interaction"):
+    yield from (
+        (row.time, SEARCH, 0, str(row.query), None) for row in visitor.live("search", marks)
+    )
+    for row in visitor.live("interaction", marks):
         yield _click(ranker, row.time, row.order, row.item, row.context or {})
 
 
-def _of_the_past(ranker: LiveRanker, past: Past, visitor: Visitor) -> Iterator[_Row]:
-    for mark in visitor.marks if visitor.has_past else ():
+def _of_the_past(ranker: LiveRanker, past: Past, marks: list[int]) -> Iterator[_Row]:
+    for mark in marks:
         if "presence" in past.logs:
             for row in past.logs["presence"].last_rows.dicts(mark):
                 yield _presence(row["time"], row.get("end"), row["place"])

@@ -75,7 +75,7 @@ class Recent:
             .tail(_MOST_ROWS)
         )
         # A login and its devices are one visitor.
-        logins = served.past.links.group_by("visitor").min()
+        logins = served.past.links.unique("visitor", keep="first")
         new = events.as_table(rows, "search").with_columns(
             PLAIN_QUERY, pl.col("visitor").replace(logins["visitor"], logins["id"])
         )

@@ -54,8 +54,9 @@ def recommendations(
 
 
 def _interactions(served: Served, visitor: Visitor) -> dict[str, Any]:
-    rows = [(row.time, row.item, row.rating, row.order) for row in visitor.live("interaction")]
-    for mark in visitor.marks:
+    live = visitor.live("interaction", marks := served.past.clicker(visitor.marks))
+    rows = [(row.time, row.item, row.rating, row.order) for row in live]
+    for mark in marks:
         rows += served.past.interactions.rows(visitor.past(mark), "time", "item", "rating", "order")
     names = ("times", "items", "ratings", "orders")
     return {name: [row[column] for row in rows] for column, name in enumerate(names)}
