@@ -126,7 +126,7 @@ def compare(name, log, since=0.2, dspr=None, **keywords):
     for arm, used in (arms | ({"+ dspr": [2]} if dspr else {})).items():
         inputs = np.hstack([*(extras[n] for n in used), features], dtype="f")
         offset = np.log(column(features, "prior"))
-        network = training.learn_choice(training.Examples(inputs, answers, offset, sizes))
+        network = training.learn_choice(training.examples_of(inputs, answers, offset, sizes))
         inputs = np.hstack([*(held[3 + n] for n in used), held[0]], dtype="f")
         report(arm, scores(network, inputs) + np.log(column(held[0], "prior")), *held[:3])
     settings = {"objective": "lambdarank", "learning_rate": 0.05, "feature_fraction": 0.35}

@@ -30,16 +30,13 @@ class _Inputs(NamedTuple):
     edges: Ints
 
 
-def train(
-    features: Floats, sizes: Ints, slope: Slope, members: int = 1, shared: int = 0
-) -> Network:
-    """The last `shared` features are the same throughout a group. `features` is overwritten."""
-    edges, width = np.append(0, sizes.cumsum()), features.shape[1]
-    scale = _scale_of(features)
-    used = np.flatnonzero(np.isfinite(scale.spread))
-    own, common = used[used < width - shared], used[used >= width - shared]
-    by_group = _standardised(features[edges[:-1]], scale, common)
-    inputs = _Inputs(_standardised(features, scale, own), by_group, edges)
+def train(own: Floats, shared: Floats, sizes: Ints, slope: Slope, members: int = 1) -> Network:
+    """A row's features are its `own`, and then its group's `shared`. Both are overwritten."""
+    scales = _scale_of(own), _scale_of(shared)
+    scale = Scale(*map(np.concatenate, zip(*scales, strict=True)))
+    used, width = np.isfinite(scale.spread), len(scale.spread)
+    edges = np.append(0, sizes.cumsum())
+    inputs = _Inputs(_standardised(own, scales[0]), _standardised(shared, scales[1]), edges)
     # The matrices are too small to share between cores, so each member has a core to itself.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(members) as pool:
         trained = pool.map(partial(_member, inputs, slope), range(members))
@@ -59,8 +56,9 @@ def _scale_of(features: Floats) -> Scale:
     return Scale(floor, logs.mean(axis=0).astype(np.float32), spread.astype(np.float32))
 
 
-def _standardised(features: Floats, scale: Scale, columns: Ints) -> Floats:
-    """Some columns, packed into the same memory."""
+def _standardised(features: Floats, scale: Scale) -> Floats:
+    """The columns that vary, packed into the same memory."""
+    columns = np.flatnonzero(np.isfinite(scale.spread))
     packed = features.reshape(-1)[: len(features) * len(columns)].reshape(
         len(features), len(columns)
     )

@@ -134,6 +134,11 @@ _OF_THE_MAP = (
     "same_zone",
     "same_floor",
 )
+# A venue with so few places has learned each by name: which the candidate is, and which are heard.
+FEW_PLACES = 24
+_IS_PLACE, _HEARS_PLACE = (
+    [f"{verb}_place_{n}" for n in range(FEW_PLACES)] for verb in ("is", "hears")
+)
 _OF_THE_LIST = ("prior", "standing", "is_elsewhere")
 # The same for all candidates of one question.
 SITUATION = (
@@ -173,6 +178,7 @@ SITUATION = (
     "heard_places",
     "heard_outside",
     "search_age",
+    *_HEARS_PLACE,
 )
 FEATURES = (
     *HABITS,
@@ -181,6 +187,7 @@ FEATURES = (
     *_OF_THE_SENSORS,
     *_OF_EVERYONE,
     *_OF_THE_MAP,
+    *_IS_PLACE,
     *_OF_THE_LIST,
     *SITUATION,
 )
@@ -188,6 +195,7 @@ ROW = np.dtype([(name, np.float32) for name in FEATURES])
 WEIGHTS = np.dtype([(name, np.float32) for name in HABITS])
 HABIT_COUNT, FEATURE_COUNT = len(HABITS), len(FEATURES)
 SITUATION_BEGINS = FEATURE_COUNT - len(SITUATION)
+IS_PLACE, HEARS_PLACE = FEATURES.index(_IS_PLACE[0]), FEATURES.index(_HEARS_PLACE[0])
 MISSING = -1.0  # every feature is otherwise zero or above
 
 # A rough chance, which picks the short list. The network learns how to correct it.

@@ -8,7 +8,15 @@ from footfall.kernels import Floats, Ints, inner, kernel
 from footfall.nextplace.ground import Ground, metres
 from footfall.nextplace.ranker import candidates
 from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings
-from footfall.nextplace.ranker.columns import FEATURE_COUNT, MISSING, ROW, SITUATION_BEGINS
+from footfall.nextplace.ranker.columns import (
+    FEATURE_COUNT,
+    FEW_PLACES,
+    HEARS_PLACE,
+    IS_PLACE,
+    MISSING,
+    ROW,
+    SITUATION_BEGINS,
+)
 from footfall.nextplace.ranker.everyone import Everyone, slot_of
 from footfall.nextplace.ranker.habits import replay
 from footfall.nextplace.ranker.moment import Moment, bell, day_of, moment_of
@@ -71,6 +79,7 @@ def describe(
         usual = pool.size[0]
         candidates.admit_strongest(pool, ground, everyone, now.here, ground.wanted, _WANTED)
         candidates.set_priors(pool, ground, everyone, now, day, usual)
+        _name_places(pool, len(everyone.tallies.stays))
 
         known = 0
         for slot in range(own):
@@ -115,6 +124,14 @@ def _choose(pool: Pool, usual: int, most: int) -> tuple[int, float, float]:
         if pool.rows[slot].prior > 0:
             pool.order[listed], listed = slot, listed + 1
     return listed, total, max(unlisted, 0.0)
+
+
+@inner
+def _name_places(pool: Pool, learned: int) -> None:
+    for slot in range(pool.size[0] if learned <= FEW_PLACES else 0):
+        if pool.place[slot] < learned:
+            pool.numbers[slot, IS_PLACE + pool.place[slot]] = 1
+            pool.situation_numbers[HEARS_PLACE + pool.place[slot]] = pool.rows[slot].heard_end
 
 
 @inner

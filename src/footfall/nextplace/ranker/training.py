@@ -13,7 +13,7 @@ from footfall.learning.splits import sample
 from footfall.nextplace.answers import in_slices
 from footfall.nextplace.method import Lesson
 from footfall.nextplace.ranker.candidates import SHORTLIST, Surroundings, surroundings
-from footfall.nextplace.ranker.columns import FEATURE_COUNT, SITUATION, SITUATION_BEGINS, column
+from footfall.nextplace.ranker.columns import SITUATION, SITUATION_BEGINS, column
 from footfall.nextplace.ranker.everyone import Everyone, count_everyone
 from footfall.nextplace.ranker.features import ELSEWHERE, Described, describe
 from footfall.nextplace.steps import Queries, Steps, before, queries_for, rows_of
@@ -38,7 +38,8 @@ class Period(NamedTuple):
 
 
 class Examples(NamedTuple):
-    features: Floats
+    features: Floats  # of each row, but for the situation
+    situations: Floats  # of each case
     is_answer: Bools
     offset: Floats  # what is added to the network's score
     sizes: Ints  # rows of each case
@@ -82,9 +83,14 @@ def _described(
         done += len(rows)
 
 
-def _gathered(parts: Iterator[Examples], most_rows: int, width: int) -> Examples:
+def examples_of(features: Floats, is_answer: Bools, offset: Floats, sizes: Ints) -> Examples:
+    situations = features[sizes.cumsum() - 1, -len(SITUATION) :]
+    return Examples(features[:, : -len(SITUATION)].copy(), situations, is_answer, offset, sizes)
+
+
+def _gathered(parts: Iterator[Examples], most_rows: int) -> Examples:
     """The features are written once, into memory that is not claimed until then."""
-    features, count, others = np.empty((most_rows, width), np.float32), 0, []
+    features, count, others = np.empty((most_rows, SITUATION_BEGINS), np.float32), 0, []
     for part in parts:
         features[count : count + len(part.features)] = part.features
         count += len(part.features)
@@ -115,11 +121,11 @@ def choice_examples(lesson: Lesson, periods: list[Period], time_known: bool) -> 
         kept = is_sure | is_answer | (lots < _SHARE_KEPT)
         offset = np.log(column(features, "prior")) - np.log(_SHARE_KEPT) * ~is_sure
         counts = np.add.reduceat(kept, described.edges[:-1], dtype=int)
-        return Examples(features[kept], is_answer[kept], offset[kept], counts)
+        return examples_of(features[kept], is_answer[kept], offset[kept], counts)
 
     queries = queries_for(steps, rows, time_known)
     parts = _described(lesson, periods, queries, steps.time[rows], take)
-    return _gathered(parts, len(rows) * (SHORTLIST + 1), FEATURE_COUNT)
+    return _gathered(parts, len(rows) * (SHORTLIST + 1))
 
 
 def learn_choice(examples: Examples) -> Network:
@@ -128,7 +134,7 @@ def learn_choice(examples: Examples) -> Network:
     def slope(found: Floats, rows: Ints, begins: Ints) -> Floats:
         return softmax_by_group(found + examples.offset[rows], begins) - examples.is_answer[rows]
 
-    return train(examples.features, examples.sizes, slope, _MEMBERS, len(SITUATION))
+    return train(examples.features, examples.situations, examples.sizes, slope, _MEMBERS)
 
 
 def usual_dwell(features: Floats) -> Floats:
@@ -149,12 +155,15 @@ def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
         answers = np.flatnonzero(answers_among(described, steps, queries))
         features, ones = described.features[answers], np.ones(len(answers), int)
         excess = usual_dwell(features) - np.log1p(steps.dwell[queries.stop])
-        return Examples(features, ones > 0, excess, ones)
+        return examples_of(features, ones > 0, excess, ones)
 
     parts = _described(lesson, periods, queries_for(steps, rows, False), steps.time[rows], take)
-    examples = _gathered(parts, len(rows), FEATURE_COUNT)
+    examples = _gathered(parts, len(rows))
     return train(
-        examples.features, examples.sizes, lambda found, at, _: np.sign(found + examples.offset[at])
+        examples.features,
+        examples.situations,
+        examples.sizes,
+        lambda found, at, _: np.sign(found + examples.offset[at]),
     )
 
 
@@ -176,17 +185,17 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     def take(described: Described, queries: Queries) -> Examples:
         features = described.features[described.edges[1:] - 1]
         leaves, ones = ~goes_on[queries.stop], np.ones(len(features), int)
-        return Examples(features[:, SITUATION_BEGINS:], leaves, usual_leaving(features), ones)
+        return examples_of(features, leaves, usual_leaving(features), ones)
 
     parts = _described(lesson, periods, on_arrival(steps, rows), steps.time[rows], take)
-    examples = _gathered(parts, len(rows), FEATURE_COUNT - SITUATION_BEGINS)
+    examples = _gathered(parts, len(rows))
 
     def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
         return np.subtract(
             1 / (1 + np.exp(-found - examples.offset[rows])), examples.is_answer[rows]
         )
 
-    return train(examples.features, examples.sizes, slope)
+    return train(examples.features[:, :0], examples.situations, examples.sizes, slope)
 
 
 def on_arrival(steps: Steps, rows: Ints) -> Queries:
