@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from footfall.groups.parties.find import find_parties
     from footfall.groups.recurring import find_calendar_groups
     from footfall.groups.sweep import sweep_groups
+    from footfall.importing.inspection import inspect
+    from footfall.importing.writing import import_tables
     from footfall.inputs import read_table
     from footfall.intent.evaluate import evaluate_intent
     from footfall.intent.model import Intent
@@ -52,6 +54,8 @@ _HOMES = {
     "categorize": "semantics.categorize",
     "link_categories": "semantics.categorize",
     "read_table": "inputs",
+    "import_tables": "importing.writing",
+    "inspect": "importing.inspection",
     "serve": "server.run",
     "replay": "server.replay",
     "Recommender": "recommend.model",
@@ -83,6 +87,8 @@ __all__ = [
     "find_parties",
     "find_profiles",
     "find_visits",
+    "import_tables",
+    "inspect",
     "link_categories",
     "mine_groups",
     "read_table",

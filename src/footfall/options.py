@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from typing import Any, Self
 
 from footfall.errors import InputError
+from footfall.tables import EXPORTS, PLAIN
 from footfall.wording import listed, quoted
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -153,11 +154,22 @@ def parsed(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
 class ReadOptions:
     """How files are understood."""
 
+    format: str | None = option(
+        one_of(*EXPORTS, PLAIN),
+        "NAME",
+        f"The export's format: {listed((*EXPORTS, PLAIN), 'or')}. Default: from its content.",
+    )
     column: dict[str, str] | None = option(
         column_map, "ROLE=HEADER", "Name a column: visitor=wifi_id, time=Date+Hour. Repeatable."
     )
     timezone: str | None = option(
         _zone, "ZONE", "The venue's time zone, such as Asia/Seoul. Default: from coordinates."
+    )
+    database_timezone: str | None = option(
+        _zone, "ZONE", "The zone of a radacct dump's times, such as UTC. Default: the venue's."
+    )
+    floor_name: list[str] | None = option(
+        paths, "OLD=NEW", "Rename a floor, such as a vendor's map to the plan's. Repeatable."
     )
     day_first: bool = on_off("Read 01/02/2026 as 1 February.")
     month_first: bool = on_off("Read 01/02/2026 as 2 January.")
@@ -174,6 +186,9 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.day_first and self.month_first:
             raise InputError("--day-first and --month-first contradict each other: give one.")
+        for pair in self.floor_name or ():
+            if not re.fullmatch(r".*\S.*=.*\S.*", pair):
+                raise InputError(f"--floor-name {quoted(pair)} is not valid: write OLD=NEW.")
 
     @classmethod
     def of(cls, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Self:
@@ -275,6 +290,13 @@ class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions):
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     keep_ids: bool = on_off("Store visitor ids as they are, not as keyed hashes.")
     simulated: bool = on_off("Say in the report that the data is simulated.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions(ReadOptions):
+    """What imported tables hold."""
+
+    keep_ids: bool = on_off("Write visitor ids as they are, not as keyed hashes.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,8 @@ MAX_COLUMNS = 2_000
 MAX_EXPANSION = 200  # of a compressed file, once it passes EXPANSION_ALLOWANCE
 EXPANSION_ALLOWANCE = 256 << 20
 MAX_PLAN_BYTES = 256 << 20
+MAX_RECORD_BYTES = 16 << 20  # of a line in an export
+MAX_ARCHIVE_FILES = 10_000
 MAX_NESTING = 32
 MAX_ROW_DAYS = 366
 MAX_SPAN_YEARS = 50
@@ -62,6 +64,11 @@ SCHEMAS = {
     )
 }
 LOGS = ("presence", "positions")
+PLAIN = "table"  # the --format that turns recognition off
+EXPORTS = (
+    *("radacct", "radius-detail", "meraki", "mist", "unifi"),
+    *("ga4", "segment", "squid", "imdf", "foursquare", "gowalla"),
+)
 REQUESTS = Schema("requests", ("visitor", "time"))
 QUERIES = Schema("queries", ("query",))
 PARTIES = Schema("parties", ("party", "visitor", "time", "end"))
@@ -78,6 +85,10 @@ class RowCounts:
     @property
     def used(self) -> int:
         return self.read - sum(self.not_used.values())
+
+    @property
+    def reasons(self) -> str:
+        return ", ".join(f"{why}: {rows:,}" for why, rows in self.not_used.items())
 
     def drop(self, reason: str, rows: float) -> None:
         if rows:

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from footfall import InputError, find_visits, read_table
-from footfall.io import files
+from footfall.io import damage
 
 CLEAN = (
     "visitor,time,place,dwell\n"
@@ -149,7 +149,7 @@ def test_damaged_files_are_refused(tmp_path, name):
 
 
 def test_a_compression_bomb_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "EXPANSION_ALLOWANCE", 1000)
+    monkeypatch.setattr(damage, "EXPANSION_ALLOWANCE", 1000)
     with pytest.raises(InputError, match="unpacks to over"):
         read(tmp_path, gzip.compress(b"0" * 5_000_000), "x.csv.gz")
 

@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 import footfall
-from footfall.cli import analysis, groups, intent, nextplace, ranking, recommend, semantics, server
+from footfall.cli import (
+    analysis,
+    groups,
+    importing,
+    intent,
+    nextplace,
+    ranking,
+    recommend,
+    semantics,
+    server,
+)
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 
@@ -19,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(analysis.commands)
+app.add_typer(importing.commands)
 app.add_typer(groups.commands)
 app.add_typer(semantics.commands)
 app.add_typer(intent.profile_commands)

@@ -29,6 +29,12 @@ class Part:
     columns: dict[str, Column]
     height: int
 
+    @property
+    def other_headers(self) -> list[str]:
+        """Those that play no role."""
+        taken = {index for column in self.columns.values() for index in column.indices}
+        return [h for n, h in enumerate(self.sheet.headers) if n not in taken and h.strip()]
+
 
 class Cells:
     """Raw columns by role. Rows are only marked as unused, so row numbers hold to the end."""
@@ -53,6 +59,10 @@ class Cells:
             self.parts.append(Part(bare, columns, sheet.cells.height))
         self.frame = _stacked(frames)
         self.counts = RowCounts(read=self.frame.height)
+        for part in self.parts:
+            for reason, records in part.sheet.left_out.items():
+                self.counts.read += records
+                self.counts.drop(reason, records)
         self.in_use = np.ones(self.frame.height, bool)
         self._starts = np.cumsum([0] + [part.height for part in self.parts])
         for start, reasons in zip(self._starts, unused, strict=False):

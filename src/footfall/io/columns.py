@@ -63,6 +63,8 @@ _LOOSE_SPELLINGS = {
 _LAST_RESORTS = {"visitor": ("id",), "sensor": ("id", "name")}
 _OF_A_PLACE = (("place", "placeid"), ("id", "poiid", "venueid", "locationid", "shopid", "zoneid"))
 _DATE_HEADERS = ("date", "day", "datum", "fecha")
+# A MAC, IP or e-mail address: such a row is a record, and no message may quote it.
+_PRIVATE = r"(?i)(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|\b(?:\d{1,3}\.){3}\d|\w@[\w-]+\.\w"
 _CLOCK_WORDS = "hour|clock|time|zeit|heure|hora"
 
 _SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3}
@@ -218,6 +220,11 @@ class ColumnFinder:
     def _describe_missing(self, headers: Sequence[str], schemas: Sequence[Schema]) -> str:
         schema = min(schemas, key=lambda each: len(self._missing(headers, each)))
         missing = self._missing(headers, schema)
+        if re.search(_PRIVATE, " ".join(headers)):
+            return (
+                "it has no header row. Give a table with one, or name an export's format with "
+                "--format."
+            )
         has = listed((quoted(header) for header in headers if header.strip()), most=20)
         choice = self._chosen.get(self._choice_name(schema, missing[0]))
         if choice is not None:

@@ -35,7 +35,10 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def read_delimited(data: bytes, origin: str, find_header: HeaderFinder) -> Sheet:
+def read_delimited(
+    data: bytes, origin: str, find_header: HeaderFinder, rows_before: int = 0
+) -> Sheet:
+    """`rows_before` is how many of the file's rows are left out, where this is a part of it."""
     data = as_utf8(data, origin)
     lines = data[:_HEAD_BYTES].decode(errors="replace").replace("\0", "").split("\n")
     sample = "\n".join(line for line in lines[: 2 * MAX_HEADER_ROW] if line.strip())
@@ -61,11 +64,12 @@ def read_delimited(data: bytes, origin: str, find_header: HeaderFinder) -> Sheet
             truncate_ragged_lines=True,
         ).slice(1)
     except pl.exceptions.PolarsError:
+        row = rows_before + _badly_quoted_line(data, separator)
         raise InputError(
-            f"{origin}, row {_badly_quoted_line(data, separator)}: a quotation mark is out of "
+            f"{origin}, row {row}: a quotation mark is out of "
             'place. Put the whole cell in quotes and double those inside it, as in "5"" nails".'
         ) from None
-    return Sheet(origin, headers, cells, first_row=header + 2, separator=separator)
+    return Sheet(origin, headers, cells, first_row=rows_before + header + 2, separator=separator)
 
 
 def _badly_quoted_line(data: bytes, separator: str) -> int:

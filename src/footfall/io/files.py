@@ -4,7 +4,6 @@ import gzip
 import io
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,10 +13,14 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.columns import MissingColumnsError
+from footfall.io.damage import check_expansion, explaining_damage
 from footfall.io.delimited import as_utf8, read_delimited
+from footfall.io.formats.catalog import Format, is_imdf, recognise
+from footfall.io.formats.reading import Exports
 from footfall.io.frames import as_polars
 from footfall.io.sheet import HeaderFinder, Sheet, Source
-from footfall.tables import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_HEADER_ROW
+from footfall.options import ReadOptions
+from footfall.tables import MAX_HEADER_ROW, SCHEMAS
 from footfall.wording import listed
 
 _FORMATS = {
@@ -26,15 +29,6 @@ _FORMATS = {
     "workbook": (".xlsx", ".xlsm", ".xls", ".ods"),
     "json": (".jsonl", ".ndjson", ".json", ".geojson"),
 }
-_DAMAGE = (
-    EOFError,
-    gzip.BadGzipFile,
-    zlib.error,
-    zipfile.BadZipFile,
-    fastexcel.FastExcelError,
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-)
 
 
 def format_of(path: Path) -> str | None:
@@ -45,52 +39,78 @@ def format_of(path: Path) -> str | None:
 def is_table_file(path: Path) -> bool:
     """Whether a file found in a folder is data, and not a note, a lock file or a hidden one."""
     aside = path.name.lower().startswith((".", "~$", "_", "readme", "license", "licence"))
-    return path.is_file() and format_of(path) is not None and not aside
+    return path.is_file() and not aside and bool(format_of(path) or recognise(path))
 
 
-def files_of(path: Path) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
-    if not path.is_dir():
+def table_files(path: Path) -> list[Path]:
+    """A file itself, or the data files in a folder at any depth."""
+    if not path.is_dir() or is_imdf(path):
         return [path]
-    if others := [
-        f.name
-        for f in path.iterdir()
-        if f.is_file() and format_of(f) is None and f.name[0] not in "._"
-    ]:
-        progress.note(f"Not read in {path}, for their endings: {listed(sorted(others), most=5)}.")
-    files = sorted(
+    return sorted(
         file
         for file in path.rglob("*")
         if is_table_file(file)
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
     )
-    if not files:
+
+
+def files_of(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    if not path.is_dir() or is_imdf(path):
+        return [path]
+    if others := [
+        f.name
+        for f in path.iterdir()
+        if f.is_file() and format_of(f) is None and f.name[0] not in "._" and not recognise(f)
+    ]:
+        progress.note(f"Not read in {path}, for their endings: {listed(sorted(others), most=5)}.")
+    if not (files := table_files(path)):
         raise InputError(f"{path} holds no CSV, TSV, Parquet, xlsx or JSON Lines file.")
     return files
 
 
-def read_sheets(source: Source | Sequence[Path], find_header: HeaderFinder) -> Iterator[Sheet]:
+def read_sheets(
+    source: Source | Sequence[Path],
+    find_header: HeaderFinder,
+    exports: Exports | None = None,
+    wanted: Sequence[str] = tuple(SCHEMAS),
+) -> Iterator[Sheet]:
+    """`wanted` names the tables that an export among the files may be read as."""
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
     if not isinstance(source, list | tuple):
         yield Sheet.of("the frame", as_polars(source))
         return
-    files = [file for path in source for file in files_of(Path(path))]
+    exports = exports or Exports(ReadOptions(skip_bad_rows=True))
+    by_format: dict[Format | None, list[Path]] = {}
+    for path in source:
+        for file in files_of(Path(path)):
+            by_format.setdefault(exports.format_of(file, wanted), []).append(file)
+    for kind, files in by_format.items():
+        if kind is None:
+            yield from _read_tables(files, find_header, wanted)
+        else:
+            yield exports.sheet(kind, files, wanted)
+
+
+def _read_tables(
+    files: Sequence[Path], find_header: HeaderFinder, wanted: Sequence[str]
+) -> Iterator[Sheet]:
     for done, file in enumerate(files):
         progress.step(f"Reading {file.name}", done, len(files))
         try:
-            yield from _read_file(file, find_header)
+            with explaining_damage(file):
+                yield from _read_file(file, find_header)
         except MissingColumnsError as missing:
+            # An export's first line is a record, and must not be quoted as if it were a header.
+            if (kind := recognise(file)) and set(kind.tables).isdisjoint(wanted):
+                raise InputError(
+                    f"{file} holds {listed(kind.tables)} ({kind.title}), not "
+                    f"{listed(wanted, 'or')}. Put it in one folder with the log, and give that."
+                ) from None
             aside = " If it is not a part of this table, move or rename it." * (len(files) > 1)
             raise InputError(f"{file}: {missing}{aside}") from None
-        except _DAMAGE as problem:
-            cause = (str(problem) or "no cause given").splitlines()[0][:200]
-            raise InputError(
-                f"{file} is damaged, or not what its name says ({cause}). Export it again."
-            ) from None
-        except OSError as problem:
-            raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
 
 
 def _read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
@@ -117,23 +137,15 @@ def _read_bytes(file: Path) -> bytes:
     with gzip.open(file) as stream:
         while block := stream.read(1 << 24):
             unpacked.write(block)
-            _check_expansion(str(file), packed_size, unpacked.tell())
+            check_expansion(str(file), packed_size, unpacked.tell())
     return unpacked.getvalue()
-
-
-def _check_expansion(origin: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed):
-        raise InputError(
-            f"{origin} unpacks to over {MAX_EXPANSION} times its size, which no log does. "
-            "If you trust it, unpack it or save it as CSV first."
-        )
 
 
 def _read_workbook(data: bytes, origin: str, find_header: HeaderFinder) -> list[Sheet]:
     """Every sheet that has the table's columns."""
     if data.startswith(b"PK"):
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        _check_expansion(origin, len(data), sum(member.file_size for member in members))
+        check_expansion(origin, len(data), sum(member.file_size for member in members))
     workbook = fastexcel.read_excel(data)
     sheets, misses = [], []
     for name in workbook.sheet_names:

@@ -22,7 +22,7 @@ def plan_sheet(plan: Any, origin: str) -> Sheet:
     if not isinstance(features, list) or not all(isinstance(f, dict) for f in features):
         raise InputError(f"{origin} has no list of features. Export it as GeoJSON again.")
     shapes = np.array(
-        [_shape(feature, f"{origin}, feature {n}") for n, feature in enumerate(features, 1)],
+        [shape_of(feature, f"{origin}, feature {n}") for n, feature in enumerate(features, 1)],
         dtype=object,
     )
     tags = [_tags(feature) for feature in features]
@@ -37,7 +37,7 @@ def plan_sheet(plan: Any, origin: str) -> Sheet:
     return Sheet(origin, cells.columns, cells, row_noun="feature", irrelevant=irrelevant)
 
 
-def _shape(feature: dict[str, Any], where: str) -> Any:
+def shape_of(feature: dict[str, Any], where: str) -> Any:
     if not feature.get("geometry"):
         return None
     try:

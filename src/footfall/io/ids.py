@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from footfall import progress
 from footfall.io.numbers import extremes
 from footfall.kernels import Bools, Ints, frozen, kernel
 
@@ -15,6 +16,7 @@ _HEAD = 4096
 _WORTH_A_KERNEL = 1_000_000  # rows; loading the first kernel takes a third of a second
 NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
 _UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
+_MARKED = r"^h([0-9a-f]{8})-([0-9a-f]{24})$"  # a key's fingerprint, and a hash made with that key
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -125,12 +127,31 @@ class VisitorNames:
         if self.randomised_share is None:
             self.randomised_share = _randomised_share(ids, keys)
         if self._hasher is not None:
-            return self._hasher(keys)
+            return hashed_once(keys, self._hasher)
         seen = pl.DataFrame({"key": keys, "name": ids})
         new = seen.drop_nulls().join(self._spellings, on="key", how="anti")
         self._spellings = pl.concat([self._spellings, new.group_by("key").min()])
         named = seen.drop("name").join(self._spellings, "key", how="left", maintain_order="left")
         return named["name"]
+
+
+def hashed_once(keys: pl.Series, hasher: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Ids that `import` hashed with this key stay as they are, so that they meet raw ones."""
+    if not keys.str.contains(_MARKED).any():
+        return hasher(keys)
+    key, hashes = keys.str.extract_groups(_MARKED).struct.unnest()
+    is_ours = (key == getattr(hasher, "fingerprint", "")).fill_null(False)
+    if is_ours.sum() < key.count():
+        progress.note(
+            "Some ids were imported with another key, so they match no id hashed with this one. "
+            "Set FOOTFALL_KEY to that key, or import the exports again."
+        )
+    return hashes.zip_with(is_ours, hasher(keys.set(is_ours, None)))
+
+
+def marked(hashes: pl.Series, fingerprint: str) -> pl.Series:
+    """Hashes as they are written into a table that will be read again."""
+    return f"h{fingerprint}-" + hashes
 
 
 def _randomised_share(ids: pl.Series, keys: pl.Series) -> float | None:

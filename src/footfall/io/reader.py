@@ -1,7 +1,8 @@
 """The one reader: any source to a checked table with our column names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,16 +15,27 @@ from footfall.io.clock import Clock, place_wall_times
 from footfall.io.columns import ColumnFinder
 from footfall.io.counters import checked_counts
 from footfall.io.files import read_sheets
+from footfall.io.formats.reading import Exports
 from footfall.io.ids import VisitorNames
 from footfall.io.numbers import extremes
 from footfall.io.order import sorted_distinct
-from footfall.io.sheet import Source
+from footfall.io.sheet import Sheet, Source
 from footfall.options import ReadOptions
-from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, MAX_SPAN_YEARS, SECOND, RowCounts, Schema
+from footfall.tables import (
+    DAY,
+    LOGS,
+    MAX_ROW_DAYS,
+    MAX_SPAN_YEARS,
+    SCHEMAS,
+    SECOND,
+    RowCounts,
+    Schema,
+)
 from footfall.wording import listed, quoted
 
 _STRAY_SHARE = 0.001
 _YEAR = 366 * DAY
+_EXPORTED_AS = {"queries": "searches"}
 
 
 @dataclass
@@ -48,6 +60,12 @@ class Table:
     def has_wall_times(self) -> bool:
         return "time" in self.rows.columns and self.rows["time_is_wall"].any()
 
+    def typed(self, clock: Clock) -> pl.DataFrame:
+        """The settled rows as users see them: times as times, and ids as text."""
+        times = {"time", "end"}.intersection(SCHEMAS[self.name].roles, self.rows.columns)
+        rows = self.rows.with_columns(clock.typed(pl.col(name)) for name in times)
+        return rows.with_columns(pl.col(pl.Enum).cast(pl.String))
+
 
 class Reader:
     """Reads the tables of one job, so that they share options and name visitors alike.
@@ -62,11 +80,19 @@ class Reader:
         self.options = options
         self.finder = ColumnFinder(options.column or {})
         self.visitor_names = VisitorNames(hasher)
+        self._exports = Exports(options)
+
+    def sheets(self, source: Source | Sequence[Path], *schemas: Schema) -> Iterator[Sheet]:
+        """A source's cells, before they are checked."""
+        find_header = partial(self.finder.header_row, schemas=schemas)
+        wanted = [_EXPORTED_AS.get(each.name, each.name) for each in schemas]
+        return read_sheets(source, find_header, self._exports, wanted)
 
     def read(self, source: Source | Sequence[Path], *schemas: Schema) -> Table:
         """Read a source as the first of the schemas that its columns satisfy."""
-        sheets = read_sheets(source, lambda rows: self.finder.header_row(rows, schemas))
-        cells = Cells(sheets, schemas, self.finder, self.options.skip_bad_rows)
+        cells = Cells(
+            self.sheets(source, *schemas), schemas, self.finder, self.options.skip_bad_rows
+        )
         if not cells.parts:
             paths = source if isinstance(source, list) else [source]
             raise InputError(f"{listed(map(str, paths))} is empty. Give a table with a header row.")
@@ -111,8 +137,7 @@ class Reader:
 def _tell_columns(cells: Cells) -> None:
     """Say how a log's headers were understood, unless they are simply our own."""
     part = cells.parts[0]
-    taken = {index for column in part.columns.values() for index in column.indices}
-    unused = [quoted(h) for n, h in enumerate(part.sheet.headers) if n not in taken and h.strip()]
+    unused = list(map(quoted, part.other_headers))
     renamed = [f"{role}={it.header}" for role, it in part.columns.items() if it.header != role]
     if cells.schema.name in LOGS and (renamed or unused):
         told = [f"Columns: {', '.join(renamed)}."] * bool(renamed)

@@ -28,10 +28,16 @@ class Sheet:
     separator: str | None = None
     # Why a row is no part of the table, or null: a plan's streets and trees.
     irrelevant: pl.Series | None = field(default=None, repr=False)
+    # For an export: its format, the records that gave no row, and where each row came from.
+    format: str | None = None
+    left_out: dict[str, int] = field(default_factory=dict)
+    locate: Callable[[int], str] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, origin: str, frame: pl.DataFrame) -> "Sheet":
         return cls(origin, frame.columns, frame)
 
     def where(self, row: int) -> str:
+        if self.locate is not None:
+            return self.locate(row)
         return f"{self.origin}, {self.row_noun} {self.first_row + row}"

@@ -146,9 +146,7 @@ def _from_numbers(numbers: pl.Series, unit: str | None) -> Times:
     else:
         micros = value * UNITS["ns"]
         for name, below in reversed(_BY_SIZE.items()):
-            micros = (
-                pl.when(value.abs() < below).then(value * float(UNITS[name])).otherwise(micros)
-            )
+            micros = pl.when(value.abs() < below).then(value * float(UNITS[name])).otherwise(micros)
     whole = numbers.to_frame().select(micros.round().cast(pl.Int64, strict=False)).to_series()
     ends = pl.DataFrame({"ends": [low, high]}, {"ends": pl.Float64}).select(micros).to_series()
     earliest, latest = ends if unit or lowest == highest else extremes(whole)

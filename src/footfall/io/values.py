@@ -1,12 +1,15 @@
 """From raw cells to typed values, role by role."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
 from footfall.io import coordinates, ids
 from footfall.io.cells import Cells
 from footfall.io.columns import date_and_clock, is_date_header
+from footfall.io.floors import floor_names as floor_names
+from footfall.io.floors import renamed_floors
 from footfall.io.numbers import (
     AmbiguousError,
     is_blank,
@@ -55,7 +58,7 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
             elif role in _IDS:
                 columns[role] = ids.encode(raw, ids.clean_text)
             elif role == "floor":
-                columns[role] = ids.encode(raw, floor_names)
+                columns[role] = ids.encode(raw, partial(renamed_floors, options=options))
             else:
                 columns[role] = ids.clean_text(ids.as_text(raw))
         except AmbiguousError as ambiguous:
@@ -93,11 +96,6 @@ def _visitors(cells: Cells, raw: pl.Series, visitor_names: ids.VisitorNames) -> 
         return visitor_names(distinct)
 
     return ids.encode(raw, name)
-
-
-def floor_names(text: pl.Series) -> pl.Series:
-    """1.0, 01 and 1 are one floor, and so are B1 and b1."""
-    return ids.clean_text(text).str.to_uppercase().str.replace(r"^(-?)\+?0*(\d+)([.,]0+)?$", "$1$2")
 
 
 def _times(cells: Cells, raw: pl.Series, options: ReadOptions) -> Times:

@@ -1,0 +1,31 @@
+"""import and inspect."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import footfall
+from footfall.cli.analysis import Folder
+from footfall.cli.flags import Out, with_options
+from footfall.cli.terminal import deliver
+from footfall.options import ImportOptions, ReadOptions
+
+commands = typer.Typer()
+Sources = Annotated[
+    list[Path], typer.Argument(metavar="INPUT...", help="Exports or tables, or folders of them.")
+]
+
+
+@commands.command()
+@with_options(ReadOptions)
+def inspect(sources: Sources, out: Out = None, **options: Any) -> None:
+    """Show how files are understood, before a long run."""
+    deliver(lambda: footfall.inspect(sources, **options), out, sources)
+
+
+@commands.command("import")
+@with_options(ImportOptions)
+def import_tables(sources: Sources, out: Folder, **options: Any) -> None:
+    """Write RADIUS, Meraki, Mist and other exports as tables."""
+    deliver(lambda: footfall.import_tables(sources, out=out, **options), None)

@@ -1,0 +1,1 @@
+"""Looking at exports, and writing them out as our tables."""

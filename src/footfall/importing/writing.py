@@ -1,0 +1,82 @@
+"""`import`: exports written as a folder of our tables, which every command reads."""
+
+import json
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from footfall import progress
+from footfall.errors import InputError
+from footfall.importing.sources import Paths, as_paths, read_tables, settings_of, settle_tables
+from footfall.io.clock import Clock
+from footfall.io.folder import IMPORT_INDEX, SETTINGS
+from footfall.io.ids import marked
+from footfall.io.reader import Reader, Table
+from footfall.options import ImportOptions, ReadOptions
+from footfall.store.folders import FolderKind
+from footfall.store.key import Hasher, user_hasher
+from footfall.tables import SCHEMAS
+
+IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
+
+
+def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
+    """Write the tables that these files or folders give, as Parquet files in `out`.
+
+    Visitor ids are hashed unless `keep_ids` is set. Returns each table's count of records.
+    """
+    paths, folder = as_paths(sources), Path(out)
+    settings = settings_of(paths)
+    chosen = ImportOptions.of(options, settings)
+    IMPORT.check_destination(folder)
+    if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
+        raise InputError(f"--out {folder} holds the input. Give the tables a folder of their own.")
+    hasher = None if chosen.keep_ids else user_hasher(folder)
+    reader = Reader(chosen, hasher)
+    tables = read_tables(paths, reader)
+    clock = settle_tables(tables, reader)
+    for table in tables:
+        if table.counts.not_used:
+            progress.note(f"Not used for {table.name}: {table.counts.reasons}.")
+    if not (filled := [table for table in tables if table.rows.height]):
+        raise InputError(f"{tables[0].origin} has no rows that can be used. Try footfall inspect.")
+    index = {
+        "visitor_ids": "kept" if chosen.keep_ids else "hashed",
+        "randomised_share": reader.visitor_names.randomised_share,
+        "rows": {table.name: vars(table.counts) for table in tables},
+    }
+    with IMPORT.writing(folder, index) as draft:
+        for table in filled:
+            with (draft / f"{table.name}.parquet").open("wb") as file:
+                _plain(table, clock, hasher).write_parquet(file)
+        (draft / SETTINGS).write_text(_settings_text(settings, clock), encoding="utf-8")
+    counts = [(table.name, table.counts.read, table.counts.used) for table in tables]
+    return pl.DataFrame(counts, ["table", "read", "written"], orient="row")
+
+
+def _plain(table: Table, clock: Clock, hasher: Hasher | None) -> pl.DataFrame:
+    rows = table.typed(clock)
+    if hasher is None:
+        return rows
+    ids = {"visitor", "id"}.intersection(SCHEMAS[table.name].roles)
+    return rows.with_columns(marked(rows[name], hasher.fingerprint).alias(name) for name in ids)
+
+
+def _settings_text(settings: dict[str, Any], clock: Clock) -> str:
+    """The input's options, less those for reading it, which have done their work."""
+    spent = {option.name for option in fields(ReadOptions)}
+    kept = {
+        name: value
+        for name, value in settings.items()
+        if name.strip().lower().replace("-", "_") not in spent
+    }
+    if clock.zone not in (None, "UTC"):  # UTC stands in where no zone is known
+        kept["timezone"] = clock.zone
+    lines = (
+        f"{json.dumps(name)} = {json.dumps(value, ensure_ascii=False, default=str)}\n"
+        for name, value in kept.items()
+    )
+    return "".join(lines)

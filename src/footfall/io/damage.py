@@ -1,0 +1,46 @@
+"""Files that are damaged, cannot be opened, or unpack beyond reason."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.tables import EXPANSION_ALLOWANCE, MAX_EXPANSION
+
+_DAMAGE = (
+    EOFError,
+    UnicodeError,
+    gzip.BadGzipFile,
+    zlib.error,
+    zipfile.BadZipFile,
+    fastexcel.FastExcelError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
+
+@contextmanager
+def explaining_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as problem:
+        cause = (str(problem) or "no cause given").splitlines()[0][:200]
+        raise InputError(
+            f"{file} is damaged, or not what its name says ({cause}). Export it again."
+        ) from None
+    except OSError as problem:
+        raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
+
+
+def check_expansion(origin: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{origin} unpacks to over {MAX_EXPANSION} times its size, which no log does. "
+            "If you trust it, unpack it or save it as CSV first."
+        )

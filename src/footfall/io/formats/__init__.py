@@ -1,0 +1,1 @@
+"""Other programs' exports, one module each, read as our tables. `catalog` lists them."""

@@ -1,0 +1,76 @@
+"""An export's text, a block at a time, so that no file need fit in memory."""
+
+import codecs
+import gzip
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from footfall.errors import InputError
+from footfall.io.damage import check_expansion, explaining_damage
+from footfall.tables import MAX_RECORD_BYTES
+
+_BLOCK = 1 << 22
+_HEAD = 1 << 14
+# One old client's Latin-1 user name must not decide how a whole log is read.
+_STRAY_BYTES = "footfall-latin-1"
+
+
+def _as_latin_1(problem: UnicodeError) -> tuple[str, int]:
+    assert isinstance(problem, UnicodeDecodeError)
+    return problem.object[problem.start : problem.end].decode("latin-1"), problem.end
+
+
+codecs.register_error(_STRAY_BYTES, _as_latin_1)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[IO[str]]:
+    packed = file.suffix.lower() == ".gz"
+    with explaining_damage(file), gzip.open(file) if packed else file.open("rb") as stream:
+        wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        yield io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", _STRAY_BYTES)
+
+
+def head_of(file: Path) -> str:
+    with _opened(file) as stream:
+        return stream.read(_HEAD)
+
+
+def blocks(file: Path, ending: str = "\n", longest: int = MAX_RECORD_BYTES) -> Iterator[str]:
+    """Whole records, each with its ending. What follows the last ending comes alone, last."""
+    size, unpacked, rest = file.stat().st_size, 0, ""
+    with _opened(file) as stream:
+        while more := stream.read(max(_BLOCK, min(len(rest), longest + 1 - len(rest)))):
+            check_expansion(str(file), size, unpacked := unpacked + len(more))
+            whole, found, rest = (rest + more).rpartition(ending)
+            if len(rest) > longest:
+                raise InputError(
+                    f"{file} has a record of over {longest >> 20} MB. "
+                    "Check that it is the right file, or export it in smaller parts."
+                )
+            if found:
+                yield whole + found
+    if rest.strip():
+        yield rest
+
+
+def records(file: Path, ending: str = "\n") -> Iterator[pl.DataFrame]:
+    """The `text` of each record, the `row` it begins on, and whether it is `unfinished`."""
+    row, text = 1, pl.col("text")
+    lines = text.str.count_matches("\n", literal=True).cast(pl.Int64) + len(ending)
+    for block in blocks(file, ending):
+        texts = pl.Series("text", [block.removesuffix(ending)]).str.split(ending).explode()
+        yield (
+            texts.to_frame()
+            .with_columns(
+                row=(lines.cum_sum() - lines + row).cast(pl.UInt32),
+                unfinished=not block.endswith(ending),
+            )
+            .filter(text.str.contains(r"\S"))
+        )
+        row += block.count("\n")

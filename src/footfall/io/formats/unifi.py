@@ -1,0 +1,58 @@
+"""UniFi's list of sessions, as its stat/session call returns it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from footfall.io.formats.documents import Record, documents, framed
+from footfall.io.formats.export import ORIGIN, Export, Tables
+from footfall.io.formats.fields import from_epoch, measured_end
+
+_TEXTS = dict.fromkeys(("session", "visitor", "address", "place"), pl.String)
+_NUMBERS = dict.fromkeys(("lasted", "time", "length"), pl.Float64)
+
+
+class _Hop(Record):
+    ap_mac: str | None = None
+    duration: float | None = None
+    start_time: float | None = None
+
+
+class _Session(Record):
+    id: str | None = msgspec.field(default=None, name="_id")
+    mac: str | None = None
+    ip: str | None = None
+    ap_mac: str | None = None
+    assoc_time: float | None = None
+    duration: float | None = None
+    is_wired: bool | None = None
+    roaming_sessions: list[_Hop] | None = None
+    data: "list[_Session] | None" = None  # if this is the whole reply
+
+
+def read(export: Export) -> Tables:
+    rows = framed(_hops(export), _TEXTS | _NUMBERS)
+    # A session that was still open in one list has gone on in the next.
+    shorter = pl.col("lasted") < pl.col("lasted").max().over("session")
+    stale = pl.col("session").is_not_null() & shorter
+    rows = export.without(rows, [("repeated in an overlapping export", stale)])
+    start = pl.col("time")
+    rows = rows.with_columns(time=from_epoch(start), end=from_epoch(start + pl.col("length")))
+    rows = export.timed(rows, "assoc_time")
+    columns = (*ORIGIN, "visitor", "time", "place", "address")
+    return {"presence": rows.select(*columns, end=measured_end())}
+
+
+def _hops(export: Export) -> Iterator[tuple[Any, ...]]:
+    for file, row, found in documents(export, _Session):
+        for it in (found,) if found.data is None else found.data:
+            if it.is_wired:
+                export.not_used["wired device"] += 1
+                continue
+            time = it.assoc_time
+            for hop in it.roaming_sessions or (_Hop(it.ap_mac, it.duration),):
+                time = hop.start_time or time
+                yield file, row, it.id, it.mac, it.ip, hop.ap_mac, it.duration, time, hop.duration
+                time = time and time + (hop.duration or 0)
