@@ -15,6 +15,7 @@ from footfall.nextplace.ranker.candidates import nearest_places, surroundings
 from footfall.nextplace.ranker.columns import column
 from footfall.nextplace.ranker.everyone import count_everyone
 from footfall.nextplace.ranker.features import describe
+from footfall.nextplace.reading import read_log
 from footfall.nextplace.setting import Setting
 from footfall.nextplace.steps import before, queries_for
 from footfall.tables import SECOND
@@ -170,7 +171,8 @@ def shoppers(count, route_of, seconds=None):
 
 
 def test_the_rest_of_a_visit():
-    log = shoppers(1500, lambda who: "abcd" if who % 5 else "ab", {"b": 120, "c": 900})
+    leaves = np.random.default_rng(0).random(3000) < 0.2
+    log = shoppers(3000, lambda who: "ab" if leaves[who] else "abcd", {"b": 120, "c": 900})
     model = NextPlace().fit(log)
     rest = model.rest_of_visit(shoppers(2, lambda who: "abcd" if who else "a"))
     path = rest.filter(visitor="v0")
@@ -228,3 +230,32 @@ def test_what_only_the_ranker_can_do_is_refused_for_others():
 def test_it_beats_every_baseline_on_real_logs(name, checkins):
     ranker, *baselines = evaluate_next_place(SHARED / name, checkins=checkins)["mrr"]
     assert ranker >= 1.1 * max(baselines)
+
+
+def test_a_companions_clinic_gives_no_hint():
+    walk = START + timedelta(days=1)
+    rows = [("guide", START, "clinic"), ("guide", START + timedelta(hours=2), "shop")]
+    rows += [("guide", walk, "hall"), ("other", walk, "hall")]
+    log = pl.DataFrame(rows, ["visitor", "time", "place"], orient="row")
+    parties = log.tail(2).select("visitor", party=1, start="time", end="time")
+    activity, clues, options = read_log(log, {"checkins": True, "parties": parties})
+    setting, steps = Setting.with_steps(activity, clues, options)
+    assert setting.venue.places["place"].gather(steps.hints.place).to_list() == ["shop"]
+
+
+def test_in_nested_zones_predict_scores_as_evaluate_does():
+    places = pl.DataFrame({"place": list("abc"), "parent": ["up", "up", None]})
+    log = shoppers(400, lambda who: ["c", "up", "ab"[who % 3 == 0], "c"])
+    is_known = pl.col("time") < START + timedelta(days=16)
+    cases = log.filter(~is_known, ~pl.col("visitor").is_first_distinct())
+    model = NextPlace().fit(log.filter(is_known), places=places)
+    answers = model.predict(log, requests=cases.select("visitor", "time"))
+    ranks = cases.join(answers, on=["visitor", "time", "place"])["rank"]
+    row = evaluate_next_place(log, places=places, test_from="2026-01-21", time_known=True)[0]
+    assert len(ranks) == cases.height == row["cases"].item()
+    assert (1 / ranks).mean() == pytest.approx(row["mrr"].item())
+
+
+def test_asking_for_more_changes_no_answer(city):
+    log, _, model = city
+    assert model.predict(log, top=500).filter(pl.col("rank") <= 10).equals(model.predict(log))

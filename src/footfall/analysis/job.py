@@ -59,9 +59,8 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     manifest["live"] = fed_back
     clues = clues_in(inputs)
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
-    parties = coded_parties(activity)
-    tables = _results(activity, parties) | profiles
-    parts.append(analyse_next_place(activity, clues, parties, chosen))
+    tables = _results(activity) | profiles
+    parts.append(analyse_next_place(activity, clues, chosen))
     for part in parts:
         tables, manifest = tables | part.tables, manifest | part.facts
     manifest["tables"] = {name: table.height for name, table in tables.items()}
@@ -89,9 +88,10 @@ def demo(out: str | os.PathLike[str] = "footfall-demo") -> Analysis:
         return analyze(mall, out=out)
 
 
-def _results(activity: Activity, parties: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def _results(activity: Activity) -> dict[str, pl.DataFrame]:
     tables = {"visits": activity.visits, "stays": activity.stays, **traffic.all_tables(activity)}
     tables["sensor_coverage"] = activity.venue.coverage
+    parties = coded_parties(activity)
     return tables | {"parties": activity.decoded(parties), **party_tables(activity, parties)}
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import polars as pl
-
 from footfall import progress
 from footfall.analysis.part import Part
 from footfall.nextplace.answers import Answerer
@@ -21,15 +19,11 @@ from footfall.visits.activity import Activity
 _CASES = 10_000  # a tenth of what `next train` takes, since an analysis should not keep one waiting
 
 
-def analyse_next_place(
-    activity: Activity, clues: Clues, parties: pl.DataFrame, options: AnalysisOptions
-) -> Part:
+def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOptions) -> Part:
     """The networks that were tested are the ones kept, with statistics from the whole log."""
     if activity.routes.is_empty():
         return Part()
-    visitor = activity.visitor_ids.cast(pl.Enum(activity.visitor_ids)).gather(parties["visitor"])
-    companions = parties.select("party", "end", visitor=visitor, time="start")
-    setting, steps = Setting.with_steps(activity, {**clues, "parties": companions}, options)
+    setting, steps = Setting.with_steps(activity, clues, options)
     chosen = NextPlaceOptions(max_cases=_CASES)
     whole = Lesson(steps, setting.ground, len(setting.categories) + 1, chosen)
     try:

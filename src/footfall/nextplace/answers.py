@@ -18,7 +18,6 @@ from footfall.wording import listed, quoted
 
 _Result = TypeVar("_Result")
 _AT_ONCE = 250
-_USUAL_TOP = 50
 
 
 def in_slices(work: Callable[[Queries, int], _Result], queries: Queries) -> list[_Result]:
@@ -69,12 +68,7 @@ class Answerer:
         self, steps: Steps, queries: Queries, wishes: offers.Wishes, top: int, reasons: bool = False
     ) -> Answers:
         ground, top, method = self.ground, min(top, len(self._crowd.order)), self.method
-        if (
-            top > _USUAL_TOP
-            or wishes.only_new
-            or wishes.radius < np.inf
-            or not wishes.allowed.all()
-        ):
+        if wishes.only_new or wishes.radius < np.inf or not wishes.allowed.all():
             wanted = np.flatnonzero(wishes.allowed & ground.is_destination & ~ground.sensitive)
             ground = ground._replace(wanted=frozen(wanted))
         if reasons and isinstance(method, Explaining):

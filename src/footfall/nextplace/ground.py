@@ -84,5 +84,4 @@ def is_possible(ground: Ground, place: int, here: int, day: int, has_been: bool)
         return False
     if ground.may_repeat or here < 0:
         return True
-    # Staying put is no move, and nor is going to a zone round this place or a part of it.
-    return not (holds(ground.tree, here, place) or holds(ground.tree, place, here))
+    return not holds(ground.tree, place, here)  # staying put is no move, nor is going to its zone

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from footfall import progress
 from footfall.io.ids import codes_among
 from footfall.kernels import ints, ranges
 from footfall.nextplace.steps import NO_HINTS, Hints, Steps, sealed
@@ -84,6 +85,8 @@ def companion_hints(parties: pl.DataFrame, ids: pl.Series, steps: Steps) -> pl.D
         began=pl.col("time").min().over("party"),
         time=pl.col("end").max().over("party"),
     )
+    if members.height and not members["visitor"].count():
+        progress.note("No party's visitor is in the log. An analysis's own table has hashed ids.")
     members = members.filter(pl.len().over("party") <= _LARGEST_PARTY).drop_nulls()
     taken = pl.DataFrame({"visitor": steps.visitor, "began": steps.time}).with_row_index("last")
     members = members.sort("began").join_asof(
@@ -103,4 +106,4 @@ def as_hints(parts: Sequence[pl.DataFrame]) -> Hints:
         return NO_HINTS
     rows = pl.concat([part.select(Hints._fields) for part in parts], how="vertical_relaxed")
     columns = zip(rows.sort(Hints._fields), NO_HINTS, strict=True)
-    return sealed(Hints(*(column.to_numpy().astype(kind.dtype) for column, kind in columns)))
+    return sealed(Hints._make(np.array(column, kind.dtype) for column, kind in columns))

@@ -131,7 +131,7 @@ def steps_from(seen: Seen, venue: Venue, rules: Rules, calendar: Calendar) -> St
     else:
         visits = rows_of(Visits(*runs[:4]), runs.inside)
         (visit, place, start, end), _ = stays_of(rows, visits, venue.tree, rules.min_stay)
-        place, is_move = moves_of(visit, place, venue)
+        place, is_move = moves_of(visit, place, venue, ways=True)
         visit = np.flatnonzero(runs.inside)[visit]
         visit, place, start, end = (column[is_move] for column in (visit, place, start, end))
     visitor, wall = seen.visitor[runs.first[visit]], calendar.wall_of(start)
@@ -153,7 +153,7 @@ def would_follow(steps: Steps, first: Ints, stop: Ints, time: Ints, rules: Rules
 def _moment_of(at: Any, log_ends: int, options: ReadOptions, calendar: Calendar) -> int:
     """A time of day alone is the first such after the log's last row."""
     text = parsed("at", at, moment)
-    if not (calendar.is_dated and len(text) <= len("18:00:00") and ":" in text):
+    if not (calendar.is_dated and len(text) <= len("18:00:00") and not text.isdigit()):
         return parse_moment("at", text, options, calendar.clock)
     now = calendar.wall(pl.Series([log_ends]))[0]
     wall = now - (now - round(parsed("at", text, time_of_day) * SECOND)) % DAY + DAY

@@ -83,12 +83,9 @@ def _fill(
         if not is_possible(ground, place, -1, day, True):
             count = _enter(sheet, query, count, place, 0.0)
     if here >= 0 and not ground.may_repeat:
-        tree = ground.tree
-        for at in range(tree.first[here], tree.last[here] + 1):
-            count = _enter(sheet, query, count, tree.order[at], 0.0)
-        zone = tree.parent[here]
+        zone = here
         while zone >= 0:
-            count, zone = _enter(sheet, query, count, zone, 0.0), tree.parent[zone]
+            count, zone = _enter(sheet, query, count, zone, 0.0), ground.tree.parent[zone]
     return count
 
 

@@ -28,7 +28,7 @@ class NextPlaceOptions(VisitOptions, SearchOptions):
     """How a method learns."""
 
     max_cases: int = option(
-        whole_number, "N", "Learn from a sample of this many moves; all rows count.", 100_000
+        whole_number, "N", "Learn from, and test on, at most this many moves.", 100_000
     )
     similarity: str | None = option(
         one_of("jaccard", "cosine", "pearson"),

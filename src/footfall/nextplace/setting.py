@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from footfall import progress
 from footfall.io.clock import Clock
 from footfall.nextplace.ground import Ground, as_ground, main_categories
 from footfall.nextplace.hints import Searches, as_hints, by_device, companion_hints
@@ -17,6 +18,7 @@ from footfall.options import SearchOptions
 from footfall.semantics.settings import portable
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
+from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
 
 Clues = Mapping[str, pl.DataFrame]  # any of searches, links and parties, as they were read
@@ -38,9 +40,11 @@ class Setting:
             searches = Searches(activity.venue, options)
             setting = replace(setting, venue=searches.venue, matching=portable(options))
             vars(setting)["searches"] = searches
-        steps = as_steps(activity.routes, activity.rules.checkins, activity.calendar)
+        checkins = activity.rules.checkins
+        routes = find_routes(activity.counted_stays, activity.venue, checkins, ways=True)
+        steps = as_steps(routes, checkins, activity.calendar)
         hints = setting.hints(clues, activity.visitor_ids, lambda: steps)
-        heard = as_heard(activity.heard, "place", activity.venue, activity.rules.checkins)
+        heard = as_heard(activity.heard, "place", activity.venue, checkins)
         return setting, steps._replace(hints=hints, heard=heard)
 
     @cached_property
@@ -66,8 +70,13 @@ class Setting:
         if "searches" in clues and self.matching is not None:
             made = by_device(clues["searches"], clues.get("links"), ids)
             parts.append(self.searches.hints(made, self.categories))
+        elif "searches" in clues and clues["searches"].height:
+            progress.note("The searches are not used, since the model learned without any.")
         if "parties" in clues:
-            parts.append(companion_hints(clues["parties"], ids, all_steps()))
+            known = companion_hints(clues["parties"], ids, all_steps())
+            # A reason must not tell one visitor of another's clinic.
+            public = self.venue.places["sensitive"].not_().arg_true().cast(pl.Int64)
+            parts.append(known.filter(pl.col("place").is_in(public.implode())))
         return as_hints(parts)
 
     @property

@@ -18,6 +18,8 @@ def open_model(folder: Path, task: str, command: str) -> Iterator[tuple[Path, di
     if index.get("task") != task:
         raise InputError(f"{folder} holds no {task} model. Train one: footfall {command} train.")
     try:
+        if missing := [name for name in index["files"] if not (path / name).exists()]:
+            raise ValueError(f"{missing[0]} is missing")
         yield path, index
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as problem:
         raise InputError(f"{path} is damaged ({problem}). Train the model again.") from None

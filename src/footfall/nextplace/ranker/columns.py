@@ -132,6 +132,7 @@ _OF_THE_MAP = (
     "has_category",
     "same_category",
     "same_zone",
+    "within_here",
     "same_floor",
 )
 # A venue with so few places has learned each by name: which the candidate is, and which are heard.

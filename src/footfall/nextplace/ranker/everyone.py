@@ -160,6 +160,6 @@ def from_arrays(arrays: Mapping[str, Any], places: int, categories: int) -> Ever
         fits = fits and [array.shape for array in each] == [(origins + 1,)] + [(rows,)] * 4
         sizes = np.diff(each.edges, prepend=0, append=rows)
         fits = fits and (sizes >= 0).all() and ((each.to >= 0) & (each.to < places)).all()
-    if not fits:
+    if not fits or not all((array >= 0).all() for part in (tallies, *links) for array in part):
         raise ValueError("its counts do not fit its places")
     return _assembled(tallies, links, float(arrays["reach"]))

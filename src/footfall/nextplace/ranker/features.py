@@ -33,6 +33,7 @@ from footfall.nextplace.ranker.pool import (
 from footfall.nextplace.ranker.routine import describe_clock, describe_routine
 from footfall.nextplace.steps import Queries, Steps
 from footfall.tables import DAY, HOUR
+from footfall.venue.tree import holds
 
 ELSEWHERE = -1  # the place of the row that stands for all places off the short list
 _HAUNTS = 12
@@ -213,4 +214,5 @@ def _describe_place(
         row.move_pace /= gap + 1
     row.same_category = category == origin
     row.same_zone = ground.tree.parent[place] == ground.tree.parent[now.here]
+    row.within_here = place != now.here and holds(ground.tree, now.here, place)
     row.same_floor = ground.floor[place] == ground.floor[now.here]

@@ -13,7 +13,6 @@ from footfall.nextplace.ranker.features import Described
 _MOST = 2
 _LEAST_GAIN = 0.05  # in log-odds
 _OTHERWISE = "one of the places left"
-_OFF_THE_LIST = "popular"
 
 _Read = Callable[[str], Floats]
 
@@ -113,7 +112,6 @@ def reasons_for(choice: Network, described: Described, query: Ints, place: Ints)
     gains[answer, reason] = scores(choice, own)[answer] - scores(choice, plain) - np.log(change)
     best: Ints = np.argsort(-gains, axis=1, kind="stable")[:, :_MOST]
     return [
-        "; ".join(_REASONS[n].words for n in strongest if gain[n] >= _LEAST_GAIN)
-        or (_OTHERWISE if listed else _OFF_THE_LIST)
-        for strongest, gain, listed in zip(best.tolist(), gains.tolist(), is_listed, strict=True)
+        "; ".join(_REASONS[n].words for n in strongest if gain[n] >= _LEAST_GAIN) or _OTHERWISE
+        for strongest, gain in zip(best.tolist(), gains.tolist(), strict=True)
     ]

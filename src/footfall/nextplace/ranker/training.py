@@ -191,9 +191,8 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     examples = _gathered(parts, len(rows))
 
     def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
-        return np.subtract(
-            1 / (1 + np.exp(-found - examples.offset[rows])), examples.is_answer[rows]
-        )
+        chance = 1 / (1 + np.exp(-found - examples.offset[rows]))
+        return np.asarray(chance - examples.is_answer[rows])
 
     return train(examples.features[:, :0], examples.situations, examples.sizes, slope)
 
