@@ -174,12 +174,13 @@ def test_the_rest_of_a_visit():
     leaves = np.random.default_rng(0).random(3000) < 0.2
     log = shoppers(3000, lambda who: "ab" if leaves[who] else "abcd", {"b": 120, "c": 900})
     model = NextPlace().fit(log)
-    rest = model.rest_of_visit(shoppers(2, lambda who: "abcd" if who else "a"))
-    path = rest.filter(visitor="v0")
+    rest = model.rest_of_visit(shoppers(1000, lambda who: "a" if who else "abcd"))
+    is_done = pl.col("visitor") == "v0"
+    path = rest.filter(~is_done).group_by("step", "place").mean().sort("step")
     assert path["place"].to_list() == list("bcd")
     assert np.allclose(path["dwell"], [120, 900, 300], rtol=0.1)
-    assert np.allclose(path["leaving"], [0, 0.2, 0], atol=0.07)
-    assert rest.filter(visitor="v1")["leaving"].item() > 0.9
+    assert np.allclose(path["leaving"], [0, 0.2, 0], atol=0.05)
+    assert rest.filter(is_done)["leaving"].item() > 0.9
 
 
 def test_a_search_tells_the_next_shop():

@@ -11,13 +11,14 @@ from threadpoolctl import threadpool_limits
 from footfall import progress
 from footfall.kernels import Floats, Ints, in_threads, ranges
 from footfall.learning.network import LARGEST, WIDTHS, Layers, Network, Scale, network_of
+from footfall.learning.splits import sample
 
 _GROUPS_A_STEP = 128
 _FEWEST_PASSES, _MOST_PASSES, _ENOUGH_STEPS = 14, 20, 1_400
 _RATE = 3e-3
 _FORGETTING = 4.0  # weight decay over a whole run, so that a short run is held back as much
 _PRUNING = 2.0  # likewise for a group lasso, which silences features that a log has no use for
-_SAMPLE = 50_000
+_SAMPLE = 20_000
 _ROWS_AT_ONCE = 4_096
 
 # From the scores of some rows, those rows, and where their groups begin: the loss's slope.
@@ -47,7 +48,7 @@ def train(own: Floats, shared: Floats, sizes: Ints, slope: Slope, members: int =
 
 
 def _scale_of(features: Floats) -> Scale:
-    some = features[np.random.default_rng(0).integers(len(features), size=_SAMPLE)].clip(0, LARGEST)
+    some = features[sample(np.arange(len(features)), _SAMPLE)].clip(0, LARGEST)
     usual = [column[(column > 0) & (column < LARGEST)] for column in some.T]
     floor = np.array([np.quantile(each, 0.3) if len(each) else 1 for each in usual], np.float32)
     logs = np.log(some + floor, dtype=float)

@@ -20,8 +20,8 @@ _MOST_ROWS = 200
 
 
 def blocks(facts: Facts) -> Iterator[Block]:
-    yield from _accuracy(facts)
     yield from _onward(facts)
+    yield from _accuracy(facts)
 
 
 def _accuracy(facts: Facts) -> Iterator[Block]:
@@ -37,6 +37,7 @@ def _accuracy(facts: Facts) -> Iterator[Block]:
         title="Forecasting the next place",
         headers=["Method", "First guess", "Top 5", "Top 10", "MRR"],
         rows=rows,
+        wide=True,
         note=f"How often the guess was right, on {table['cases'][0]:,} moves in the log's last "
         f"fifth, having learned from the rest. A first guess is good to ±{margin:.0f} points. "
         "MRR is the mean of 1 / rank.",
