@@ -176,7 +176,12 @@ def test_the_rest_of_a_visit():
     model = NextPlace().fit(log)
     rest = model.rest_of_visit(shoppers(1000, lambda who: "a" if who else "abcd"))
     is_done = pl.col("visitor") == "v0"
-    path = rest.filter(~is_done).group_by("step", "place").mean().sort("step")
+    path = (
+        rest.filter(~is_done)
+        .group_by("step", "place")
+        .agg(pl.mean("dwell", "leaving"))
+        .sort("step")
+    )
     assert path["place"].to_list() == list("bcd")
     assert np.allclose(path["dwell"], [120, 900, 300], rtol=0.1)
     assert np.allclose(path["leaving"], [0, 0.2, 0], atol=0.05)

@@ -30,9 +30,11 @@ def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOption
         cases = choose_cases(activity, steps, chosen)
     except NoCasesError:
         progress.note("Next place was not tested: the log has too few moves between places.")
-        return Part(models={"next": NextPlace.of("ranker", setting, Ranker.learn(whole))})
+        return Part(
+            models={"next": NextPlace.of("ranker", setting, Ranker.learn(whole, quickly=True))}
+        )
     lesson = replace(whole, steps=before(steps, cases.split))
-    ranker = Ranker.learn(lesson)
+    ranker = Ranker.learn(lesson, quickly=True)
     progress.step("Testing next place")
     methods = {n: ranker if n == "ranker" else method_named(n).learn(lesson) for n in USUAL_METHODS}
     ranks = {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from footfall.learning.network import LARGEST, WIDTHS, Layers, Network, Scale, n
 from footfall.learning.splits import sample
 
 _GROUPS_A_STEP = 128
-_FEWEST_PASSES, _MOST_PASSES, _ENOUGH_STEPS = 14, 20, 1_400
+_ENOUGH_STEPS = 1_400
 _RATE = 3e-3
 _FORGETTING = 4.0  # weight decay over a whole run, so that a short run is held back as much
 _PRUNING = 2.0  # likewise for a group lasso, which silences features that a log has no use for
@@ -25,14 +26,24 @@ _ROWS_AT_ONCE = 4_096
 Slope = Callable[[Floats, Ints, Ints], Floats]
 
 
+class Effort(NamedTuple):
+    members: int
+    passes: int
+    most_passes: int  # for a log too small to take _ENOUGH_STEPS in fewer
+
+
+THOROUGH, QUICK = Effort(2, 14, 20), Effort(1, 12, 12)
+
+
 class _Inputs(NamedTuple):
     own: Floats  # by row
     shared: Floats  # by group
     edges: Ints
 
 
-def train(own: Floats, shared: Floats, sizes: Ints, slope: Slope, members: int = 1) -> Network:
+def train(own: Floats, shared: Floats, sizes: Ints, slope: Slope, effort: Effort) -> Network:
     """A row's features are its `own`, and then its group's `shared`. Both are overwritten."""
+    members, ended = effort.members, Event()
     scales = _scale_of(own), _scale_of(shared)
     scale = Scale(*map(np.concatenate, zip(*scales, strict=True)))
     used, width = np.isfinite(scale.spread), len(scale.spread)
@@ -40,8 +51,11 @@ def train(own: Floats, shared: Floats, sizes: Ints, slope: Slope, members: int =
     inputs = _Inputs(_standardised(own, scales[0]), _standardised(shared, scales[1]), edges)
     # The matrices are too small to share between cores, so each member has a core to itself.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(members) as pool:
-        trained = pool.map(partial(_member, inputs, slope), range(members))
-        layers = Layers(*map(np.stack, zip(*trained, strict=True)))
+        try:
+            trained = pool.map(partial(_member, inputs, slope, effort, ended), range(members))
+            layers = Layers(*map(np.stack, zip(*trained, strict=True)))
+        finally:
+            ended.set()  # so that Ctrl+C does not wait for the members
     first, direct = np.zeros((members, width, WIDTHS[0])), np.zeros((members, width))
     first[:, used], direct[:, used] = layers.first, layers.direct
     return network_of(scale, layers._replace(first=first, direct=direct))
@@ -74,12 +88,12 @@ def _standardised(features: Floats, scale: Scale) -> Floats:
     return packed
 
 
-def _member(inputs: _Inputs, slope: Slope, seed: int) -> Layers:
+def _member(inputs: _Inputs, slope: Slope, effort: Effort, ended: Event, seed: int) -> Layers:
     """AdamW, at a rate that falls to nothing."""
     random, groups = np.random.default_rng(seed), len(inputs.shared)
     batches, batch = -(-groups // _GROUPS_A_STEP), min(groups, _GROUPS_A_STEP)
-    steps = min(_MOST_PASSES * batches, max(_ENOUGH_STEPS, _FEWEST_PASSES * batches))
-    order = np.concatenate([random.permutation(groups) for _ in range(2 * _MOST_PASSES)])
+    steps = min(effort.most_passes * batches, max(_ENOUGH_STEPS, effort.passes * batches))
+    order = np.concatenate([random.permutation(groups) for _ in range(2 * effort.most_passes)])
     sizes = (inputs.own.shape[1] + inputs.shared.shape[1], *WIDTHS)
     shapes = [sizes[:2], sizes[1:2], sizes[1:], sizes[2:], sizes[2:], sizes[:1]]
     ends = np.cumsum([np.prod(shape) for shape in shapes])
@@ -89,6 +103,8 @@ def _member(inputs: _Inputs, slope: Slope, seed: int) -> Layers:
         layer[:] = random.normal(0, max(1, len(layer)) ** -0.5, layer.shape)
     run = _RATE * max(steps, 1_000)
     for step in range(steps):
+        if ended.is_set():
+            break
         if seed == 0 and step % 200 == 0:
             progress.step("Training", step, steps)
         slopes = _slopes(layers, inputs, order[step * batch : (step + 1) * batch], slope)

@@ -1,14 +1,17 @@
 """The ranker: learning it, asking it, and keeping it."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from footfall.kernels import Floats, Ints, kernel
 from footfall.learning import network
+from footfall.learning.descent import QUICK, THOROUGH
 from footfall.learning.network import Network, scores
 from footfall.nextplace.ground import Ground
 from footfall.nextplace.method import Guesses, Lesson, popularity
@@ -37,16 +40,22 @@ class Ranker:
         self._prepared: dict[bool, tuple[Floats, Surroundings, Floats]] = {}
 
     @classmethod
-    def learn(cls, lesson: Lesson) -> Self:
+    def learn(cls, lesson: Lesson, quickly: bool = False) -> Self:
+        """`quickly` takes a third of the time, and loses about 0.005 of MRR."""
         periods = training.periods_of(lesson, nearest_places(lesson.ground))
-        networks = {
-            _CHOICES[known]: training.learn_choice(training.choice_examples(lesson, periods, known))
-            for known in lesson.time_known
-        }
+
+        def choice(time_known: bool) -> Network:
+            examples = training.choice_examples(lesson, periods, time_known)
+            return training.learn_choice(examples, QUICK if quickly else THOROUGH)
+
+        # A quick network has one member, so two networks can be trained side by side.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:
+            learned = (pool.map if quickly else map)(choice, lesson.time_known)
+            networks = dict(zip(map(_CHOICES.__getitem__, lesson.time_known), learned, strict=True))
         if len(lesson.time_known) > 1:  # and so not just for a test
             rest = {"dwell": training.learn_dwell, "leaving": training.learn_leaving}
-            learned = {name: learn(lesson, periods) for name, learn in rest.items()}
-            networks |= {name: each for name, each in learned.items() if each is not None}
+            trained = {name: learn(lesson, periods) for name, learn in rest.items()}
+            networks |= {name: each for name, each in trained.items() if each is not None}
         return cls(count_everyone(lesson.steps, lesson.ground, lesson.categories), networks)
 
     def recounted(self, lesson: Lesson) -> Self:

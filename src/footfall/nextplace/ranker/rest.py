@@ -7,7 +7,7 @@ from footfall.nextplace.ground import Ground
 from footfall.nextplace.ranker.columns import column
 from footfall.nextplace.ranker.method import Ranker
 from footfall.nextplace.ranker.pool import OWN_STEPS
-from footfall.nextplace.steps import Queries, Steps, rows_of, sealed
+from footfall.nextplace.steps import Heard, Queries, Steps, rows_of, sealed
 from footfall.tables import SECOND
 
 COLUMNS = ("query", "step", "place", "probability", "dwell", "leaving")
@@ -61,7 +61,22 @@ def _after(
     places[new], dwells[new], follows[new] = place, np.nan_to_num(dwell), True
     time, wall = steps.time[row], steps.wall[row]
     time[new], wall[new] = time[new] + later, wall[new] + later
-    longer = Steps(
-        steps.visitor[row], places, time, wall, dwells, follows, steps.hints, steps.heard
-    )
+    visitor = steps.visitor[row]
+    ends = time[new] + (dwells[new] * SECOND).astype(np.int64)
+    heard = _also_heard(steps.heard, Heard(visitor[new], place, time[new], ends))
+    longer = Steps(visitor, places, time, wall, dwells, follows, steps.hints, heard)
     return sealed(longer), sealed(queries._replace(first=edges[:-1], stop=edges[1:]))
+
+
+def _also_heard(heard: Heard, new: Heard) -> Heard:
+    """A stay that is foreseen would be heard too. `new` has one row for each visitor."""
+    if len(heard.start) == 0:
+        return heard
+    first = np.searchsorted(heard.visitor, new.visitor)
+    stop = np.searchsorted(heard.visitor, new.visitor, "right")
+    owner, row = ranges(np.maximum(first, stop - OWN_STEPS), stop)
+    earlier = rows_of(heard, row[heard.start[row] < new.start[owner]])
+    at = np.searchsorted(earlier.visitor, new.visitor, "right")
+    return sealed(
+        Heard._make(np.insert(old, at, added) for old, added in zip(earlier, new, strict=True))
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall import progress
 from footfall.kernels import Bools, Floats, Ints
-from footfall.learning.descent import softmax_by_group, train
+from footfall.learning.descent import QUICK, THOROUGH, Effort, softmax_by_group, train
 from footfall.learning.network import Network
 from footfall.learning.splits import sample
 from footfall.nextplace.answers import in_slices
@@ -21,7 +21,6 @@ from footfall.tables import DAY, HOUR, SECOND
 
 # Where periods begin, as shares of the steps. A long log has cases enough in its second half.
 _PERIODS, _PERIODS_OF_A_LONG_LOG, _LONG = np.arange(8) / 8, (0.5, 0.75), 500_000
-_MEMBERS = 2
 _ALWAYS_KEPT, _SHARE_KEPT = 6, 0.25  # of the candidates: the first few, and of the others
 _SHORT = 20  # a list with no more is kept whole
 _ENOUGH = 30  # cases, to learn how long people stay or when they leave
@@ -128,13 +127,13 @@ def choice_examples(lesson: Lesson, periods: list[Period], time_known: bool) -> 
     return _gathered(parts, len(rows) * (SHORTLIST + 1))
 
 
-def learn_choice(examples: Examples) -> Network:
+def learn_choice(examples: Examples, effort: Effort = THOROUGH) -> Network:
     """Softmax over each case's list, so that the scores are probabilities."""
 
     def slope(found: Floats, rows: Ints, begins: Ints) -> Floats:
         return softmax_by_group(found + examples.offset[rows], begins) - examples.is_answer[rows]
 
-    return train(examples.features, examples.situations, examples.sizes, slope, _MEMBERS)
+    return train(examples.features, examples.situations, examples.sizes, slope, effort)
 
 
 def usual_dwell(features: Floats) -> Floats:
@@ -164,6 +163,7 @@ def learn_dwell(lesson: Lesson, periods: list[Period]) -> Network | None:
         examples.situations,
         examples.sizes,
         lambda found, at, _: np.sign(found + examples.offset[at]),
+        QUICK,
     )
 
 
@@ -194,7 +194,7 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
         chance = 1 / (1 + np.exp(-found - examples.offset[rows]))
         return np.asarray(chance - examples.is_answer[rows])
 
-    return train(examples.features[:, :0], examples.situations, examples.sizes, slope)
+    return train(examples.features[:, :0], examples.situations, examples.sizes, slope, QUICK)
 
 
 def on_arrival(steps: Steps, rows: Ints) -> Queries:
