@@ -9,6 +9,7 @@ import polars as pl
 from footfall.kernels import Ints
 
 Marker = Callable[[pl.Series], Ints]  # from a folder's visitor ids to the database's marks
+_UNPACKED_ROWS = 2_000_000  # some 80 MB
 
 
 class Shelf:
@@ -42,26 +43,30 @@ class Shelf:
 
 
 class PackedLog:
-    """A log that stays compressed, since it is large and a visitor's rows are seldom needed.
+    """A log that stays compressed if it is large, at a millisecond for each visitor's rows.
 
     It is held in memory because its folder may be replaced, or broken, while it is in service.
     """
 
     def __init__(self, packed: bytes, marker: Marker) -> None:
-        self._log = pl.scan_parquet(packed)
+        log = pl.scan_parquet(packed)
         index = (
-            self._log.with_row_index("first")
+            log.with_row_index("first")
             .group_by("visitor")
             .agg(pl.min("first"), size=pl.len(), latest=pl.max("time"))
             .collect(engine="streaming")
         )
         self._index = Shelf(index.select("visitor", "first", "size"), marker)
-        last = self._log.join(index.lazy().select("visitor", time="latest"), ["visitor", "time"])
+        last = log.join(index.lazy().select("visitor", time="latest"), ["visitor", "time"])
         self.last_rows = Shelf(last.collect(engine="streaming"), marker)
+        self._rows: pl.DataFrame | pl.LazyFrame = log.drop("visitor")
+        if index["size"].sum() <= _UNPACKED_ROWS:
+            self._rows = self._rows.collect().rechunk()
 
     def of(self, mark: int | None, most: int | None = None) -> pl.DataFrame:
         """A visitor's rows, or the latest of them."""
         for first, size in self._index.of(mark).rows():
             taken = min(size, most or size)
-            return self._log.slice(first + size - taken, taken).drop("visitor").collect()
+            rows = self._rows.slice(first + size - taken, taken)
+            return rows.collect() if isinstance(rows, pl.LazyFrame) else rows
         return self.last_rows.none
