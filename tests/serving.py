@@ -1,5 +1,7 @@
-"""Real servers on loopback, for the tests and the benchmarks."""
+"""Real servers on loopback and workers in this process, for the tests and the benchmarks."""
 
+import asyncio
+import gc
 import http.client
 import itertools
 import json
@@ -15,6 +17,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
+
+from footfall.server.asgi import Application
+from footfall.server.metrics import Metrics, shared_counters
+from footfall.server.routes import Api
+from footfall.server.service import Service, Settings
+from footfall.server.tokens import Tokens
+from footfall.store.database import default_url, open_database
 
 TOKEN = "a-token-that-is-only-for-tests"
 
@@ -37,7 +46,27 @@ def eventually(condition, seconds=120):
     return result
 
 
-class Server:
+class Calls:
+    """The usual requests, made through a subclass's `ask`."""
+
+    log = ""
+
+    def ok(self, method, path, body=None):
+        answer = self.ask(method, path, body)
+        assert answer.status == 200, answer.text + self.log
+        return answer.json
+
+    def send(self, rows):
+        return self.ok("POST", "/v1/events", rows)
+
+    def visitor(self, id_, route="", method="GET"):
+        return self.ok(method, f"/v1/visitors/{quote(id_, safe='')}{route}")
+
+    def rank(self, id_=None, **asked):
+        return self.ok("POST", "/v1/rank", {"visitor": id_, **asked})
+
+
+class Server(Calls):
     """`footfall serve`, or another command that serves, on a free port."""
 
     def __init__(
@@ -78,19 +107,44 @@ class Server:
             response = connection.getresponse()
             return Answer(response.status, response.headers, response.read().decode())
 
-    def ok(self, method, path, body=None):
-        answer = self.ask(method, path, body)
-        assert answer.status == 200, answer.text + self.log
-        return answer.json
 
-    def send(self, rows):
-        return self.ok("POST", "/v1/events", rows)
+class Workers(Calls):
+    """In this process, so quick to start. They share a database, and answer in turn."""
 
-    def visitor(self, id_, route="", method="GET"):
-        return self.ok(method, f"/v1/visitors/{quote(id_, safe='')}{route}")
+    def __init__(self, folder, count=1, database=None):
+        self.database = database or default_url(folder)
+        open_database(self.database, create=True).close()
+        settings, counters = Settings(folder, self.database, TOKEN), shared_counters(count)
+        self.services = [Service(settings, Metrics(counters, n)) for n in range(count)]
+        apps = [Application(Api(it).routes, Tokens(TOKEN), it.metrics) for it in self.services]
+        self._apps, self._loop = itertools.cycle(apps), asyncio.new_event_loop()
+        self.run = self._loop.run_until_complete
 
-    def rank(self, id_=None, **asked):
-        return self.ok("POST", "/v1/rank", {"visitor": id_, **asked})
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._loop.close()
+        for service in self.services:
+            service.close()
+        gc.unfreeze()
+
+    def ask(self, method, path, body=None):
+        return self.run(self.asking(method, path, body))
+
+    async def asking(self, method, path, body=None, delay=0):
+        async def receive():
+            await asyncio.sleep(delay)
+            return {"type": "http.request", "body": json.dumps(body).encode()}
+
+        async def send(message):
+            sent.append(message)
+
+        sent, (path, _, query) = [], path.encode().partition(b"?")
+        scope = {"method": method, "raw_path": path, "query_string": query}
+        scope["headers"] = [(b"authorization", f"Bearer {TOKEN}".encode())]
+        await next(self._apps)(scope, receive, send)
+        return Answer(sent[0]["status"], dict(sent[0]["headers"]), sent[1]["body"].decode())
 
 
 def kill_under_load(server, sender, place, seconds):

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 from helpers import dated, steady
-from serving import Server
+from serving import Server, Workers
 
 import footfall
 from footfall.simulate import simulate
@@ -85,3 +85,9 @@ def plain_analysis(plain_log, tmp_path_factory):
 def plain(plain_analysis, tmp_path):
     """A copy, with no database yet."""
     return shutil.copytree(plain_analysis, tmp_path / "results")
+
+
+@pytest.fixture
+def worker(plain):
+    with Workers(plain) as made:
+        yield made

@@ -5,26 +5,24 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
-from serving import Server
+from serving import Workers
 
 import footfall
 from footfall.io.ids import canonical
-from footfall.server.past import Past
-from footfall.store.events import mark
 from footfall.store.key import user_hasher
 
 
 @pytest.fixture(scope="module")
 def afternoon(mall, tmp_path_factory):
-    """A server that got the last afternoon shuffled, partly twice, and an hour that it knew."""
+    """Two workers that got the last afternoon shuffled, partly twice, and an hour they knew."""
     rng, rows = random.Random(5), mall.events(since=timedelta(hours=1))
     rows += rng.sample(rows, len(rows) // 10)
     rng.shuffle(rows)
     database = tmp_path_factory.mktemp("afternoon") / "events.sqlite"
-    with Server(mall.results, "--workers", 2, "--database", database) as server:
+    with Workers(mall.results, 2, f"sqlite:///{database}") as server:
         for first in range(0, len(rows), 5000):
             server.send(rows[first : first + 5000])
-            for row in rows[:10]:  # so that the workers hold states that later rows must mend
+            for row in rows[:9] * 2:  # so that both hold states that later rows must mend
                 server.rank(row["visitor"])
                 server.visitor(row["visitor"], "/next")
         yield server
@@ -106,9 +104,7 @@ def test_a_stranger_gets_what_is_popular_and_a_search_alone_shows_intent(server)
 
 
 def test_live_events_fed_back_give_the_analysis_of_the_whole_log(mall, afternoon, tmp_path):
-    arguments = afternoon.process.args
-    database = arguments[arguments.index("--database") + 1]
-    fed = footfall.analyze(mall.early, out=tmp_path / "fed", live=f"sqlite:///{database}")
+    fed = footfall.analyze(mall.early, out=tmp_path / "fed", live=afternoon.database)
     whole = footfall.find_visits(mall.whole)
     hasher = user_hasher(tmp_path)
 
@@ -122,13 +118,3 @@ def test_live_events_fed_back_give_the_analysis_of_the_whole_log(mall, afternoon
     for name in ("searches", "interactions"):
         kept = pl.read_parquet(fed.folder / "history" / f"{name}.parquet")
         assert kept.shape == mall.table(name).unique().shape
-
-
-def test_a_shared_device_clicks_for_its_first_login_alone(plain_log, tmp_path):
-    links = pl.DataFrame({"id": ["zoe", "ann"], "visitor": ["kiosk", "kiosk"]})
-    analysis = footfall.analyze(plain_log, out=tmp_path / "results", links=links)
-    past = Past(analysis, hasher := user_hasher(tmp_path))
-    zoe, ann, kiosk = (mark(hasher.one(id_)) for id_ in ("zoe", "ann", "kiosk"))
-    assert past.person(kiosk, erased=()) == (kiosk, zoe, ann)
-    clickers = [past.clicker(past.person(each, erased=())) for each in (kiosk, zoe, ann)]
-    assert clickers == [[kiosk, zoe], [zoe, kiosk], [ann]]

@@ -1,53 +1,18 @@
 """One worker in this process, with small limits."""
 
 import asyncio
-import gc
-import json
 import logging
 
 import polars as pl
 import pytest
-from serving import TOKEN
+from serving import Workers
 
 import footfall
 from footfall.options import SearchOptions
 from footfall.semantics import matcher
-from footfall.server import limits, suggestions
-from footfall.server.asgi import Application
-from footfall.server.metrics import Metrics, shared_counters
-from footfall.server.routes import Api
-from footfall.server.service import Service, Settings
+from footfall.server import limits, shelves, suggestions
 from footfall.server.times import machine_now
-from footfall.server.tokens import Tokens
-from footfall.store.database import open_database
 from footfall.tables import DAY, MINUTE
-
-
-class Worker:
-    def __init__(self, folder):
-        open_database(database := str(folder.with_name("events.sqlite")), create=True).close()
-        self.service = Service(Settings(folder, database, TOKEN), Metrics(shared_counters(1), 0))
-        self._app = Application(Api(self.service).routes, Tokens(TOKEN), self.service.metrics)
-
-    async def ask(self, path, rows=None, delay=0):
-        async def receive():
-            await asyncio.sleep(delay)
-            return {"type": "http.request", "body": json.dumps(rows).encode()}
-
-        async def send(message):
-            sent.append(message)
-
-        sent, headers = [], [(b"authorization", f"Bearer {TOKEN}".encode())]
-        scope = {"method": "GET" if rows is None else "POST", "raw_path": path.encode()}
-        await self._app(scope | {"headers": headers, "query_string": b""}, receive, send)
-        return sent[0]["status"], json.loads(sent[1]["body"])
-
-
-@pytest.fixture
-def worker(plain):
-    yield (made := Worker(plain))
-    made.service.close()
-    gc.unfreeze()
 
 
 def seen(visitor, minute=0, place="cafe"):
@@ -56,54 +21,57 @@ def seen(visitor, minute=0, place="cafe"):
 
 
 def test_overload_is_refused_and_passes(worker, monkeypatch):
-    monkeypatch.setattr(limits, "WAITING_BYTES", 30_000)
-
     async def flood():
-        batches = (worker.ask("/v1/events", [seen(f"v{n}")] * 100) for n in range(10))
-        statuses = [status for status, _ in await asyncio.gather(*batches)]
-        assert set(statuses) == {200, 503}
-        for n, status in enumerate(statuses):
-            _, record = await worker.ask(f"/v1/visitors/v{n}")
-            assert len(record["events"]) == 100 * (status == 200)
-        assert (await worker.ask("/v1/events", [seen("later")] * 100))[0] == 200
-        monkeypatch.setattr(limits, "BODY_SECONDS", 0.01)
-        assert (await worker.ask("/v1/events", [], delay=5))[0] == 408
+        batches = ([seen(f"v{n}")] * 100 for n in range(10))
+        return await asyncio.gather(*(worker.asking("POST", "/v1/events", it) for it in batches))
 
-    asyncio.run(flood())
+    monkeypatch.setattr(limits, "WAITING_BYTES", 30_000)
+    statuses = [answer.status for answer in worker.run(flood())]
+    assert set(statuses) == {200, 503}
+    for n, status in enumerate(statuses):
+        assert len(worker.visitor(f"v{n}")["events"]) == 100 * (status == 200)
+    assert worker.send([seen("later")] * 100)["accepted"] == 100
+    monkeypatch.setattr(limits, "BODY_SECONDS", 0.01)
+    assert worker.run(worker.asking("POST", "/v1/events", [], delay=5)).status == 408
 
 
 def test_visitors_are_dropped_from_memory_and_answered_alike_afterwards(worker, monkeypatch):
     monkeypatch.setattr(limits, "CACHED_VISITORS", 5)
     monkeypatch.setattr(limits, "CACHED_ROWS", 100)
-
-    async def come_and_go():
-        await worker.ask("/v1/events", [seen("first"), *(seen("heavy", n) for n in range(90))])
-        first = await worker.ask("/v1/visitors/first/next")
-        for n in range(20):
-            assert await worker.ask(f"/v1/visitors/v{n}/next") != first
-        assert len(worker.service.visitors) == 5
-        await worker.ask("/v1/visitors/heavy/next")
-        assert len(worker.service.visitors) == 1
-        assert await worker.ask("/v1/visitors/first/next") == first
-
-    asyncio.run(come_and_go())
+    worker.send([seen("first"), *(seen("heavy", n) for n in range(90))])
+    first, kept = worker.visitor("first", "/next"), worker.services[0].visitors
+    for n in range(20):
+        assert worker.visitor(f"v{n}", "/next") != first
+    assert len(kept) == 5
+    worker.visitor("heavy", "/next")
+    assert len(kept) == 1
+    assert worker.visitor("first", "/next") == first
 
 
-def test_shops_are_recommended_from_live_stays(worker, plain, plain_log):
-    rows = [seen("new", 0, "books"), seen("new", 15, "cafe")]
+@pytest.mark.parametrize("unpacked_rows", [0, 10**6], ids=["packed", "unpacked"])
+def test_a_live_row_joins_its_visitors_log(plain, plain_log, monkeypatch, unpacked_rows):
+    monkeypatch.setattr(shelves, "_UNPACKED_ROWS", unpacked_rows)
+    row = {"visitor": "shop-1-3", "time": plain_log["time"].max(), "place": "books"}
+    log = pl.concat([plain_log, pl.DataFrame([row])], how="diagonal")
+    batch = footfall.NextPlace.load(plain).predict(log).filter(visitor="shop-1-3")
+    with Workers(plain) as worker:
+        for _ in range(2):  # the first answer must leave the analysed rows as they were
+            worker.send([row | {"type": "presence", "time": row["time"].isoformat()}])
+            items = worker.visitor("shop-1-3", "/next")["items"]
+            assert [item["score"] for item in items] == pytest.approx(batch["score"].to_list())
+        assert len(worker.visitor("shop-1-3")["history"]["presence"]) == 3
 
-    async def answer():
-        await worker.ask("/v1/events", rows)
-        return (await worker.ask("/v1/visitors/new/recommendations"))[1]["items"]
 
+def test_shops_are_recommended_from_live_stays(worker, plain):
+    worker.send(rows := [seen("new", 0, "books"), seen("new", 15, "cafe")])
+    items = worker.visitor("new", "/recommendations")["items"]
     batch = footfall.Recommender.load(plain).predict(pl.DataFrame(rows).drop("type"))
-    items = asyncio.run(answer())
     assert items[0]["id"] == "shoes"
     assert [(item["id"], item["score"]) for item in items] == batch.select("item", "score").rows()
 
 
 def test_one_who_returns_after_a_silence_is_answered_for_now(worker):
-    served, now = worker.service.served, machine_now()
+    served, now = worker.services[0].served, machine_now()
     old = now - 3 * DAY
     assert served.moment(old, received=0) == old  # the analysis is of an old log
     served.until = now - DAY
@@ -118,7 +86,7 @@ def test_a_fault_is_logged_without_its_text(worker, monkeypatch, caplog):
     given = "aa:bb:cc:00:11:22"
     monkeypatch.setattr(suggestions, "trail_of", fail)
     with caplog.at_level(logging.ERROR, "footfall.server"):
-        assert asyncio.run(worker.ask(f"/v1/visitors/{given}/next"))[0] == 500
+        assert worker.ask("GET", f"/v1/visitors/{given}/next").status == 500
     assert "GET /v1/visitors/{id}/next failed with KeyError" in caplog.text
     assert given not in caplog.text
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from serving import Server, eventually, kill_under_load, stored_events
+from serving import Server, Workers, eventually, kill_under_load, stored_events
 
 import footfall
 from footfall.cli import main
@@ -26,32 +26,30 @@ def is_free(port):
         return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
-def test_no_acknowledged_event_is_lost_to_a_kill_or_to_a_new_analysis(plain, plain_log):
+def replace_a_worker(server):
+    def loaded():
+        return server.ask("GET", "/metrics").text.split("\nfootfall_analyses_loaded_total ")[1][0]
+
+    pids = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children").read_text()
+    commands = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in pids.split()}
+    assert loaded() == "2"
+    os.kill(next(int(pid) for pid in commands if "spawn_main" in commands[pid]), signal.SIGKILL)
+    eventually(lambda: "A worker ended" in server.log)
+    eventually(lambda: loaded() == "3")
+
+
+def test_no_acknowledged_event_is_lost_to_kills_or_to_a_new_analysis(plain, plain_log):
     acknowledged, port = set(), 0
     for workers in (2, 1):
         with Server(plain, "--workers", workers, port=port) as server:
+            if workers > 1 and Path("/proc/thread-self/children").exists():
+                replace_a_worker(server)
             acknowledged |= kill_under_load(server, f"sender-{workers}", "cafe", seconds=0.2)
             port = server.port
             eventually(lambda: is_free(port), 10)  # noqa: B023
     footfall.analyze(plain_log, out=plain, timezone="Europe/Berlin")
-    with Server(plain) as server:
+    with Workers(plain) as server:
         assert acknowledged <= stored_events(server, {visitor for visitor, _ in acknowledged})
-
-
-def test_a_worker_that_dies_is_replaced(server):
-    children = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
-    if not children.exists():
-        pytest.skip("this needs Linux's /proc")
-
-    def loaded():
-        return server.ask("GET", "/metrics").text.split("\nfootfall_analyses_loaded_total ")[1][0]
-
-    pids = children.read_text().split()
-    worker = next(pid for pid in pids if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text())
-    assert loaded() == "2"
-    os.kill(int(worker), signal.SIGKILL)
-    eventually(lambda: "A worker ended" in server.log)
-    eventually(lambda: loaded() == "3")
 
 
 def test_a_full_disk_is_refused_and_never_acknowledged(plain):
@@ -116,7 +114,7 @@ def test_a_folder_from_before_there_were_histories(plain, plain_log):
     (plain / "manifest.json").write_text(json.dumps(manifest))
     row = plain_log.head(1).with_columns(pl.col("time").dt.offset_by("50m"), place=pl.lit("cafe"))
     batch = footfall.NextPlace.load(plain).predict(pl.concat([plain_log, row]))
-    with Server(plain) as server:
+    with Workers(plain) as server:
         server.send([row.cast({"time": pl.String}).row(0, named=True) | {"type": "presence"}])
         for visitor in ("shop-0-0", "shop-1-3"):
             items = server.visitor(visitor, "/next")["items"]

@@ -2,9 +2,10 @@
 
 import polars as pl
 import pytest
-from serving import Server, eventually
+from serving import Workers
 
 import footfall
+from footfall.server.movement import movement_of
 
 
 def kept_bytes(folder):
@@ -16,6 +17,8 @@ def test_no_raw_id_reaches_the_database_the_log_or_the_metrics(mall, server):
     for id_ in ids:
         row = {"type": "search", "visitor": id_, "time": 1773572400, "query": "kept as typed"}
         server.send([row | {"id": f"{id_}-1", "device": id_}])
+        click = row | {"type": "interaction", "item": "i", "mac": id_, "context": {"login": id_}}
+        assert server.send([click])["ignored"] == ["login", "mac"]
         assert server.ask("POST", "/v1/events", [row | {"time": id_}]).status == 400
         for route in ("", "/next", "/intent", "/recommendations", "/nothing"):
             server.ask("GET", f"/v1/visitors/{id_}{route}")
@@ -57,19 +60,46 @@ def test_an_erasure_outlasts_a_restart_and_new_analyses(plain, plain_log, keep_i
 
     visitors = analyse()["visits"]["visitor"].n_unique()
     row = {"type": "presence", "time": "2026-01-08 10:00", "place": "cafe", "dwell": 300}
-    with Server(plain) as server:
+    with Workers(plain) as server:
         server.send([row | {"visitor": id_} for id_ in ("shop-0-1", "shop-0-2", "newcomer")])
         assert len(server.visitor("shop-0-1")["history"]["visits"]) == 1
         server.visitor("shop-0-1", method="DELETE")
         assert b"shop-0-2" not in kept_bytes(plain)
     analyse()  # from a log that still has them
-    with Server(plain) as server:
+    with Workers(plain) as server:
         assert server.visitor("shop-0-1")["history"] == {}
         before = [server.visitor(id_, "/next") for id_ in ("shop-0-2", "newcomer")]
         assert before[0] != server.visitor("shop-0-1", "/next")
         fed = analyse(live=plain)
         assert fed.manifest["rows"]["presence"]["not_used"] == {"erased visitor": 3}
         assert fed["visits"]["visitor"].n_unique() == visitors - 1 + 1
-        eventually(lambda: server.visitor("newcomer")["history"])
+    with Workers(plain) as server:
+        assert server.visitor("newcomer")["history"]
+        assert server.visitor("shop-0-1")["history"] == {}
         assert len(server.visitor("shop-0-2")["history"]["visits"]) == 2
         assert ("shop-0-2" in fed["visits"]["visitor"]) == keep_ids
+
+
+def test_a_shared_device_is_its_first_logins_alone(plain_log, tmp_path):
+    def live(id_):
+        return [event["item"] for event in server.visitor(id_)["events"] if "item" in event]
+
+    ids = ["zoe", "ann", "kiosk"]
+    links = pl.DataFrame({"id": ids[:2], "visitor": "kiosk"})
+    analysis = footfall.analyze(plain_log, out=tmp_path / "results", links=links)
+    with Workers(analysis.folder) as server:
+        row = {"type": "interaction", "time": "2026-01-08 10:00"}
+        server.send([row | {"visitor": id_, "item": id_} for id_ in ids])
+        server.send([row | {"visitor": "ann", "type": "search", "query": "boots"}])
+        past, visitors = server.services[0].served.past, server.services[0].visitors
+        zoe, ann, kiosk = (visitors[id_].marks[0] for id_ in ids)
+        assert [past.clicker(visitors[id_].marks) for id_ in ids] == [
+            [zoe, kiosk],
+            [ann],
+            [kiosk, zoe],
+        ]
+        # As in the batch, where a search is one by each device of its login.
+        assert [query for _, query in movement_of(past, visitors["kiosk"])[1]] == ["boots"]
+        assert live("kiosk") == ["zoe", "kiosk"]
+        assert server.visitor("kiosk", method="DELETE") == {"ids": 2, "events": 2}
+        assert live("ann") == ["ann"]

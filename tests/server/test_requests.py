@@ -68,6 +68,9 @@ def test_health_alone_is_open(server):
         (seen("whole", dwell=-1), "at `dwell`"),
         (seen("whole", place=" "), "`place` is blank"),
         (seen("whole", extra={"a": 1}), "'extra' is nested"),
+        (seen(None, device="ios"), "missing required field `visitor`"),
+        (seen(None, mac="a", user_id="b"), "'mac' and 'user_id' could each be the visitor"),
+        (seen("whole", **{f"c{n}": n for n in range(200)}), "at most 128 columns"),
         (seen("whole", type="position", x=1), "needs `x` and `y`"),
         (seen("whole", type="position", lat=1, lon=1), "needs `x` and `y`"),
         (seen("whole", type="position", x="nan", y=1), "at `x`"),
@@ -128,6 +131,19 @@ def test_a_row_comes_back_as_it_was_understood(server):
         {"type": "presence", **same, "end": "2026-03-15T12:01:00+01:00", "place": "ap-001"},
         {"type": "interaction", **same, "item": "7", "device": "ios", "member": "true"},
     ]
+
+
+def test_columns_may_have_their_usual_headers(server):
+    row = {"type": "presence", "User ID": 4711.0, "Timestamp": TIME, "zone_id": 3}
+    answer = server.send([row | {"dwell_time": 60}, row | {"duration_ms": 60}])
+    assert answer["ignored"] == ["duration_ms"]
+    stored = server.visitor("4711")["events"]
+    assert [(each["place"], each.get("end")) for each in stored] == [
+        ("3", "2026-03-15T12:01:00+01:00"),
+        ("3", None),
+    ]
+    assert server.rank(4711.0, time=TIME) == server.rank("4711", time=TIME)
+    assert server.ok("POST", "/v1/rank")["items"]
 
 
 def test_ids_are_text(server):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import footfall
 from footfall.io.clock import Clock
 from footfall.io.ids import VisitorNames, clean_text
+from footfall.options import ReadOptions
 from footfall.server import spelling
 from footfall.server.times import Times
 
@@ -39,6 +40,14 @@ def test_ids_and_text(text):
         "2026-03-31 14:05",
         "2026-03-29 02:30:00",  # skipped by the clocks
         "2026-10-25 02:30:00",  # comes twice
+        "2026-03-31",
+        "2026/03/31 9:05:00",
+        " 2026-03-31 14:05:00 UTC",
+        "Tue, 31 Mar 2026 14:05:00 GMT",
+        "Tue Mar 31 14:05:09 +0900 2026",
+        "31 March 2026 2:05 pm",
+        202603311405,  # and not milliseconds in 1976
+        "20260331140500",
         1774958700,
         1774958700.5,
         "1774958700123",
@@ -64,7 +73,9 @@ def test_times(written):
         (Clock(elapsed=True), 90.5, "2026-03-31 14:05", "plain seconds"),
         (Clock("UTC"), 1774958700, 90.5, "has dates"),
         (Clock("UTC"), 1774958700, "9999-01-01 00:00", "out of range"),
-        (Clock("UTC"), 1774958700, "31/03/2026", "not a time"),
+        (Clock("UTC"), 1774958700, "31/03/2026", "--day-first"),
+        (Clock("UTC"), 1774958700, "14:05", "not a time"),
+        (Clock("UTC"), 1774958700, "2026-02-30 14:05", "not a time"),
         (Clock("UTC"), 1774958700, "nan", "not a time"),
     ],
 )
@@ -73,3 +84,12 @@ def test_a_time_must_suit_the_analysed_log(clock, good, bad, message):
     assert times.read(times.written(times.read(good))) == times.read(good)
     with pytest.raises(ValueError, match=message):
         times.read(bad)
+
+
+def test_a_day_comes_before_its_month_as_in_the_analysis():
+    def read(**order):
+        times = Times(Clock(), ReadOptions(**order))
+        return times.written(times.read("01/02/2026 14:05"))
+
+    assert read(day_first=True) == "2026-02-01T14:05:00"
+    assert read(month_first=True) == "2026-01-02T14:05:00"

@@ -15,7 +15,7 @@ Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)] | int
 Text = Annotated[str, Meta(max_length=limits.TEXT_LENGTH)]
 Time = Annotated[
     Annotated[str, Meta(max_length=64)] | int | float,
-    Meta(description="ISO 8601, or a number as in a log.", examples=["2026-03-31T14:05:00+02:00"]),
+    Meta(description="ISO 8601, or as in a log.", examples=["2026-03-31T14:05:00+02:00"]),
 ]
 Metres = Annotated[float, Meta(ge=-1e8, le=1e8)]
 Latitude = Annotated[float, Meta(ge=-90, le=90)]

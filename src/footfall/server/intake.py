@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from footfall.server import bodies, limits, spelling
+from footfall.server.headers import Headers
 from footfall.server.refusal import Refusal
 from footfall.server.times import Times
 from footfall.store import events
@@ -30,8 +31,9 @@ _MOST_IGNORED = 20
 
 
 class Intake:
-    def __init__(self, hasher: Hasher, times: Times, in_degrees: bool) -> None:
-        self._hasher, self._times, self._in_degrees = hasher, times, in_degrees
+    def __init__(self, hasher: Hasher, times: Times, headers: Headers, in_degrees: bool) -> None:
+        self._hasher, self._times, self._headers = hasher, times, headers
+        self._in_degrees = in_degrees
 
     async def rows(self, body: bytes) -> tuple[list[Row], list[str]]:
         """All the rows, or a refusal that names the first bad one; and the columns not stored."""
@@ -58,7 +60,7 @@ class Intake:
         return self._hasher.one(key)
 
     def _row(self, given: Any, ignored: set[str]) -> Row:
-        row = _typed(given, ignored)
+        row = _typed(given, self._headers, ignored)
         event = self._event(row)
         # A client may have built its `id` from the visitor's.
         retry = None if row.id is None else events.mark(self._hasher.one(f"\0{row.id}"))
@@ -107,22 +109,41 @@ class Intake:
         return event
 
 
-def _typed(given: Any, ignored: set[str]) -> bodies.AnyRow:
+def _typed(given: Any, headers: Headers, ignored: set[str]) -> bodies.AnyRow:
     kind = given.get("type") if isinstance(given, dict) else None
     if not isinstance(kind, str) or kind not in _TYPES:
         raise ValueError(f"give an object whose `type` is {listed(_TYPES, 'or')}")
+    if len(given) > limits.ROW_COLUMNS:
+        raise ValueError(f"a row has at most {limits.ROW_COLUMNS} columns")
     # An empty cell is no value, and a number may come as text, as in a CSV file.
     row = {name: value for name, value in given.items() if value is not None and value != ""}
     if others := row.keys() - _COLUMNS[kind]:
         if nested := [name for name in others if isinstance(row[name], dict | list)]:
             raise ValueError(f"{quoted(min(nested))} is nested. Give text or a number")
+        others -= _give_roles(row, kind, others, headers)
         if kind != "interaction":
             ignored |= others
         elif isinstance(context := row.get("context", {}), dict):
             row["context"] = {name: row[name] for name in row if name in others} | context
-    if kind == "interaction" and isinstance(context := row.get("context"), dict):
-        ignored |= _NOT_CONTEXT.intersection(context)
-    return msgspec.convert(row, _TYPES[kind], strict=False)
+    typed = msgspec.convert(row, _TYPES[kind], strict=False)
+    if isinstance(typed, bodies.Interaction) and (context := typed.context):
+        # Context is stored as sent, so a second id there would be stored raw.
+        for name in [name for name in context if name in _NOT_CONTEXT or headers.is_an_id(name)]:
+            ignored.add(name)
+            del context[name]
+    return typed
+
+
+def _give_roles(row: dict[str, Any], kind: str, others: set[str], headers: Headers) -> set[str]:
+    """Rename the columns that spell a role which the row lacks. Gives their old names."""
+    names: dict[str, str] = {}
+    for name in sorted(others):
+        role = headers.role(kind, name) if len(name) <= limits.ID_LENGTH else None
+        if role is not None and role not in row and names.setdefault(role, name) != name:
+            both = listed(map(quoted, (names[role], name)))
+            raise ValueError(f"{both} could each be the {role}. Name the right one `{role}`")
+    row |= {role: row.pop(name) for role, name in names.items()}
+    return set(names.values())
 
 
 def _text(name: str, value: str | int) -> str:
@@ -136,5 +157,5 @@ def _context(given: dict[str, Any]) -> dict[str, str]:
     return {
         name: spelling.clean(value) or "" if isinstance(value, str) else str(value).lower()
         for name, value in given.items()
-        if value is not None and name not in _NOT_CONTEXT
+        if value is not None
     }

@@ -7,6 +7,7 @@ BODY_SECONDS = 30  # for a batch to arrive
 ID_LENGTH = 256
 TEXT_LENGTH = 2_000
 CONTEXT_COLUMNS = 64
+ROW_COLUMNS = 128
 MOST_ITEMS = 1_000  # in a ranked answer
 
 WAITING_BYTES = 32 << 20  # of batches that are not yet stored

@@ -25,8 +25,8 @@ def movement_of(
     for kind in events.MOVES:
         if live := visitor.live(kind, [device]):
             name, rows = events.TABLE_OF[kind], _framed(live, _COLUMNS[kind])
-            logs[name] = pl.concat([logs[name], rows], how="diagonal") if name in logs else rows
-    typists = [mark for mark in (device, *past.logins.get(device, ())) if mark in visitor.marks]
+            logs[name] = _stacked(logs[name], rows) if name in logs else rows
+    typists = [mark for mark in (device, *past.logins.get(device, ())) if mark in visitor.events]
     searches = [(row.time, str(row.query)) for row in visitor.live("search", typists)]
     for mark in typists:
         searches += past.searches.rows(visitor.past(mark), "time", "query")
@@ -40,6 +40,21 @@ def _framed(rows: list[Event], names: tuple[str, ...]) -> pl.DataFrame:
             pl.Series(name, values, events.COLUMNS[name])
             for name, values in columns
             if values.count(None) < len(values)
+        ]
+    )
+
+
+def _stacked(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """As a diagonal concat, but with no query planned, which would take most of the time."""
+    own, added = old.to_dict(), new.to_dict()
+
+    def filled(name: str, columns: dict[str, pl.Series], height: int) -> pl.Series:
+        return columns[name] if name in columns else (own | added)[name].clear(height)
+
+    return pl.DataFrame(
+        [
+            filled(name, own, old.height).append(filled(name, added, new.height)).rechunk()
+            for name in own | added
         ]
     )
 

@@ -56,12 +56,17 @@ class Past:
                 self.logins.setdefault(events.mark(device), []).append(events.mark(login))
 
     def person(self, mark: int, erased: Container[int]) -> tuple[int, ...]:
-        """An id, then its logins and their devices. An erased id is linked to none."""
+        """An id, then its first login and that one's devices. An erased id is linked to none."""
         if mark in erased:
             return (mark,)
-        logins = [mark, *(login for login in self.logins.get(mark, ()) if login not in erased)]
+        logins = [mark, *self.logins_of(mark, erased)[:1]]
         devices = [each for login in logins for each in self.devices.get(login, ())]
         return tuple(dict.fromkeys([*logins, *(each for each in devices if each not in erased)]))
+
+    def logins_of(self, mark: int, erased: Container[int]) -> list[int]:
+        """In the order listed. The models count the searches of each for the device."""
+        logins = () if mark in erased else self.logins.get(mark, ())
+        return [login for login in logins if login not in erased]
 
     def clicker(self, marks: Sequence[int]) -> list[int]:
         """Those of a person's ids whose clicks count as the first one's, as in the models.

@@ -21,7 +21,7 @@ from footfall.server.tokens import ANY, EVENTS, MAIN, SUGGEST, WATCH
 from footfall.server.visitors import Visitor, Visitors
 
 _Query = TypeVar("_Query")
-_RANK = msgspec.json.Decoder(bodies.RankRequest)
+_RANK = msgspec.json.Decoder(bodies.RankRequest, strict=False)
 _PROMETHEUS = [(b"content-type", b"text/plain; version=0.0.4; charset=utf-8")]
 _A_VISITOR = "/v1/visitors/{id}"
 
@@ -73,7 +73,7 @@ class Api:
 
     async def rank(self, request: Request) -> answers.Ranked:
         """Items in the order to show them, each with its probability of being clicked next."""
-        asked = bodies.decoded(await request.body(limits.RANK_BYTES), _RANK)
+        asked = bodies.decoded(await request.body(limits.RANK_BYTES) or b"{}", _RANK)
         return ranked(self._service.visitors, asked)
 
     async def next(self, request: Request) -> answers.Ranked:

@@ -14,12 +14,13 @@ from footfall.intent.model import Intent
 from footfall.intent.offer import Offer
 from footfall.io.clock import Clock
 from footfall.nextplace.model import NextPlace
-from footfall.options import SearchOptions, VisitOptions
+from footfall.options import ReadOptions, SearchOptions, VisitOptions
 from footfall.ranking.model import Ranking
 from footfall.recommend.model import Recommender
 from footfall.recommend.shops import is_shop
 from footfall.report.privacy import with_labels
 from footfall.server import page
+from footfall.server.headers import Headers
 from footfall.server.intake import Intake
 from footfall.server.past import Past
 from footfall.server.refusal import Refusal
@@ -58,9 +59,11 @@ class Served:
         self.manifest = manifest = analysis.manifest
         if manifest["key_fingerprint"] not in (None, hasher.fingerprint):
             raise InputError(f"{folder} was analysed with another key than this server has.")
-        self.rules, self.times = Rules(**manifest["rules"]), Times(clock := clock_of(manifest))
+        options, clock = manifest["options"], clock_of(manifest)
+        dates = ReadOptions.of({name: options[name] for name in ("day_first", "month_first")})
+        self.rules, self.times = Rules(**manifest["rules"]), Times(clock, dates)
         self.gap = round(self.rules.visit_gap * SECOND)
-        hours = {name: manifest["options"][name] for name in ("opening_hours", "day_start")}
+        hours = {name: options[name] for name in ("opening_hours", "day_start")}
         self.calendar = Calendar.of(clock, VisitOptions.of(hours))
         self.until = self.times.read(manifest["span"][1])
         fed_back = manifest.get("live") or {}
@@ -79,7 +82,8 @@ class Served:
         if has("intent"):
             self.intent = Intent.load(folder).live(self.calendar, self.rules, self._days())
         self.past = Past(analysis, hasher)
-        self.intake = Intake(hasher, self.times, self.venue.projection is not None)
+        headers = Headers(options["column"] or {})
+        self.intake = Intake(hasher, self.times, headers, self.venue.projection is not None)
         self.labels = with_labels(self.venue.places).select(
             "place", "label", "category", "floor", pl.col("x", "y").round(2)
         )

@@ -12,7 +12,7 @@ import polars as pl
 
 from footfall.io import ids, values
 
-_MAC = re.compile(r"(?:[0-9a-fA-F]{2}[:-]){5}[0-9a-fA-F]{2}|[0-9a-fA-F]{12}")
+_MAC = re.compile(r"(?ai)(?:[\da-f]{2}[:-]){5}[\da-f]{2}|(?:[\da-f]{4}\.){2}[\da-f]{4}|[\da-f]{12}")
 _MAYBE_A_MAC = re.compile(r"[0-9a-fA-F:. -]{11,17}")
 
 
@@ -37,7 +37,7 @@ def visitor_key(given: str) -> str | None:
     ('aabbcc001122', '007', None)
     """
     if _MAC.fullmatch(given):
-        return given.replace(":", "").replace("-", "").lower()
+        return given.replace(":", "").replace("-", "").replace(".", "").lower()
     if (text := clean(given)) is None or text.lower() in ids.NO_VISITOR:
         return None
     if _MAYBE_A_MAC.fullmatch(text) and not text.isdigit():

@@ -5,13 +5,20 @@ import time
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import polars as pl
+
 from footfall.io import times
 from footfall.io.clock import Clock
+from footfall.io.numbers import AmbiguousError
+from footfall.options import ReadOptions
 from footfall.tables import SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+_MAYBE_COMPACT = re.compile(r"20(\d{6}|\d{8}|\d{10}|\d{12})")
+_EITHER_WAY = re.compile(r"\W*([^\W\d]+,? )?\d\d?[-/. ] ?\d\d?[-/. ] ?\d\d")
+_NO_TIME = "is not a time. Write it like 2026-03-31T14:05:00+02:00"
 _NO_ZONE = (
     "is an absolute time, but the analysis has no time zone. "
     "Send the venue's wall-clock time, or analyse with --timezone"
@@ -19,43 +26,53 @@ _NO_ZONE = (
 
 
 class Times:
-    def __init__(self, clock: Clock) -> None:
-        self.clock = clock
+    def __init__(self, clock: Clock, dates: ReadOptions | None = None) -> None:
+        """`dates` says whether a day comes before its month."""
+        self.clock, self._dates = clock, dates or ReadOptions()
         self._zone = ZoneInfo(clock.zone) if clock.zone else UTC
 
     def read(self, given: str | float) -> int:
-        """Microseconds from ISO 8601 or a number. A ValueError's text follows the value's name."""
-        is_text = isinstance(given, str) and _DATE_AND_TIME.match(given)
-        micros, is_elapsed = (
-            (self._of_text(str(given)), False) if is_text else self._of_number(given)
-        )
+        """Microseconds from any time that a log may have. A ValueError's text follows its name."""
+        found = self._plainly(given)
+        if found is None:
+            found = self._as_in_a_log(str(given))
+        is_elapsed = isinstance(found, int) and found < times.FIRST_EPOCH
         if is_elapsed != self.clock.elapsed:
             kinds = ("dates", "plain seconds from its start")
             raise ValueError(f"does not suit the analysed log, which has {kinds[not is_elapsed]}")
-        if not (is_text or is_elapsed or self.clock.zone):
+        is_wall = isinstance(found, datetime) and found.tzinfo is None
+        if not (is_wall or is_elapsed or self.clock.zone):
             raise ValueError(_NO_ZONE)
-        if abs(micros) > times.LATEST:
+        if isinstance(found, datetime):
+            found = ((found.replace(tzinfo=self._zone) if is_wall else found) - _EPOCH) // _TICK
+        if abs(found) > times.LATEST:
             raise ValueError("is out of range")
-        return micros
+        return found
 
-    def _of_text(self, text: str) -> int:
+    def _plainly(self, given: str | float) -> datetime | int | None:
+        """ISO 8601 or a number, each in a microsecond where a log's reader takes milliseconds."""
         try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            raise ValueError("is not a time. Write it like 2026-03-31T14:05:00+02:00") from None
-        if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=self._zone)
-        elif not (self.clock.zone or self.clock.elapsed):
-            raise ValueError(_NO_ZONE)
-        return (moment - _EPOCH) // _TICK
-
-    def _of_number(self, given: str | float) -> tuple[int, bool]:
-        try:
+            if isinstance(given, str) and _DATE_AND_TIME.match(given):
+                return datetime.fromisoformat(given)
+            if not self.clock.elapsed and _MAYBE_COMPACT.fullmatch(str(given)):
+                return None
             number = float(given) if isinstance(given, str) else given
-            micros = round(number * times.UNITS[times.unit_by_size(number)])
+            return round(number * times.UNITS[times.unit_by_size(number)])
         except (ValueError, OverflowError):
-            raise ValueError("is not a time. Write it like 2026-03-31T14:05:00+02:00") from None
-        return micros, micros < times.FIRST_EPOCH
+            return None
+
+    def _as_in_a_log(self, text: str) -> datetime | int:
+        # Refused even as 31/03, or a sender would work until the first of the month.
+        if _EITHER_WAY.match(text) and not (self._dates.day_first or self._dates.month_first):
+            raise ValueError(f"{_NO_TIME}, or analyse with --day-first or --month-first")
+        try:
+            read = times.parse_times(pl.Series([text]), self._dates)
+        except AmbiguousError:
+            raise ValueError(_NO_TIME) from None
+        micros: int | None = read.micros.item()
+        if micros is None:
+            raise ValueError(_NO_TIME)
+        return (_EPOCH + micros * _TICK).replace(tzinfo=None) if read.is_wall.item() else micros
 
     def written(self, micros: int) -> str | float:
         if self.clock.elapsed:

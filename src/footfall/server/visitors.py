@@ -17,11 +17,18 @@ class Visitor:
 
     __slots__ = ("derived", "events", "has_past", "marks", "read", "received", "size", "version")
 
-    def __init__(self, marks: tuple[int, ...], has_past: bool, analysed_through: int) -> None:
+    def __init__(
+        self,
+        marks: tuple[int, ...],
+        has_past: bool,
+        analysed_through: int,
+        sharers: Iterable[int] = (),
+    ) -> None:
+        """`sharers` are the logins of a shared device, whose searches it has made."""
         self.marks, self.has_past = marks, has_past
         # A list is replaced and never changed, so that the slow thread can go on reading it.
-        self.events: dict[int, list[Event]] = dict.fromkeys(marks, [])  # noqa: RUF024
-        self.read = dict.fromkeys(marks, analysed_through if has_past else 0)
+        self.events: dict[int, list[Event]] = {mark: [] for mark in (*marks, *sharers)}
+        self.read = dict.fromkeys(self.events, analysed_through if has_past else 0)
         self.version, self.received, self.size = -1, 0, 0
         self.derived: dict[str, Any] = {}  # what models made of the rows, until another comes
 
@@ -34,7 +41,7 @@ class Visitor:
         return [event for own in rows for event in own if event.type == kind]
 
     def catch_up(self, database: Database) -> None:
-        for mark in self.marks:
+        for mark in self.read:
             if new := database.of_visitor(mark, self.read[mark], limits.REPLAYED_EVENTS):
                 rows = [*self.events[mark], *(events.decode(each.event) for each in new)]
                 self.events[mark], self.read[mark] = rows[-limits.REPLAYED_EVENTS :], new[-1].number
@@ -76,7 +83,8 @@ class Visitors:
     def _new(self, given: str | int) -> Visitor:
         mark, served = events.mark(self.hashed(given)), self.served
         marks = served.past.person(mark, self._erased)
-        return Visitor(marks, mark not in self._erased, served.analysed_through)
+        sharers = served.past.logins_of(mark, self._erased)
+        return Visitor(marks, mark not in self._erased, served.analysed_through, sharers)
 
     def _update(self, given: str | int, visitor: Visitor) -> None:
         before = visitor.derived

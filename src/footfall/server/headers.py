@@ -1,0 +1,55 @@
+"""The names of an event's columns, understood as the headers of a file are.
+
+Only the spellings that can mean little else count. A file's reader also tries loose ones such as
+`device`, and prints its guess for someone to see. Nobody would see it here.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from footfall.errors import InputError
+from footfall.io.columns import ColumnFinder
+from footfall.store.events import TABLE_OF
+from footfall.tables import SCHEMAS, Schema
+
+_REMEMBERED = 4_096
+
+
+class Headers:
+    def __init__(self, chosen: Mapping[str, str]) -> None:
+        """`chosen` is the analysis's --column."""
+        self._chosen = chosen
+        self.role = lru_cache(_REMEMBERED)(self._role)
+        self.is_an_id = lru_cache(_REMEMBERED)(self._is_an_id)
+
+    def _role(self, kind: str, name: str) -> str | None:
+        """
+        >>> headers = Headers({"visitor": "badge"})
+        >>> [headers.role("presence", name) for name in ("badge", "Timestamp", "duration_ms")]
+        ['visitor', 'time', None]
+        """
+        schema = SCHEMAS[TABLE_OF[kind]]
+        for role in schema.roles:
+            if name == self._chosen.get(f"{schema.name}.{role}", self._chosen.get(role)):
+                return role if _is_plain(name, role) else None
+        spelled = (role for role in schema.roles if _spells(name, role) and _is_plain(name, role))
+        return next(spelled, None)
+
+    def _is_an_id(self, name: str) -> bool:
+        """Whether a column so named would hold a visitor's id or login."""
+        return self.role("interaction", name) == "visitor" or _spells(name, "id")
+
+
+def _spells(name: str, role: str) -> bool:
+    """Whether a file with both headers would be refused, for having two columns in that role."""
+    try:
+        ColumnFinder({}).match("", [role, name], [Schema("", (role,))])
+    except InputError:
+        return True
+    return False
+
+
+def _is_plain(name: str, role: str) -> bool:
+    """Whether the name states no other unit or clock than an event's."""
+    column = ColumnFinder({role: name}).match("", [name], [Schema("", (role,))])[1][role]
+    return column.scale == 1 and not column.is_utc
