@@ -8,15 +8,17 @@ from footfall.server.sightings import SIGHTINGS, sightings_of
 from footfall.server.times import machine_now
 from footfall.store import events
 from footfall.store.database import Database
-from footfall.tables import HOUR, MINUTE, SECOND
+from footfall.tables import HOUR, MIN_VISITORS, MINUTE, SECOND
 
 WINDOW = HOUR
 STEP = 5 * MINUTE
 _FARTHEST_BACK = 300_000  # events read to catch up, after a start or a time with no viewer
 _A_READ = 50_000
 _MOST_ROWS = 1_000_000
-_PULSE = 2 * SECOND  # the events received in this last stretch set the time
+_PULSE = 2 * SECOND  # the visitors heard from in this last stretch set the time
+_VOICES = 2 * MIN_VISITORS - 1  # and at least this many, so that a few wrong clocks are outvoted
 _LATE, _EARLY = 6 * HOUR, 5 * MINUTE  # beyond these, events are a replay and not the present
+_HEARD = pl.Schema({"visitor": pl.String(), "time": pl.Int64(), "received": pl.Int64()})
 _SAME = ("visitor", "place", "floor", "depth", "outside", "is_fix", "is_open")
 
 
@@ -27,7 +29,7 @@ class Recent:
 
     def _start_again(self) -> None:
         self._read = 0
-        self._pulse = pl.DataFrame(schema={"time": pl.Int64, "received": pl.Int64})
+        self._pulse = pl.DataFrame(schema=_HEARD)
         self.sightings = SIGHTINGS.to_frame()
         self.searches = events.as_table(events.as_frame([]), "search")
 
@@ -47,20 +49,20 @@ class Recent:
         machine, times = machine_now(), self.served.times
         if self._pulse.is_empty():
             return (0, False) if times.clock.elapsed else (times.of_instant(machine), False)
-        usual, latest, received = self._pulse.select(
-            pl.col("time").quantile(0.5, "higher").alias("usual"), pl.max("time", "received")
+        time, present = pl.col("time"), times.of_instant(machine)
+        vouched_for = time.top_k(MIN_VISITORS).min()
+        lead, latest, received = self._pulse.select(
+            lead=(time - pl.col("received")).quantile(0.5, "higher"),
+            latest=time.filter((time <= vouched_for + WINDOW) | (pl.len() <= MIN_VISITORS)).max(),
+            received=pl.max("received"),
         ).row(0)
-        if not times.clock.elapsed and -_LATE < usual - times.of_instant(received) < _EARLY:
-            present = times.of_instant(machine)
-            return min(
-                max(present, latest), present + _EARLY
-            ), False  # a sender's clock may be fast
+        if not times.clock.elapsed and -_LATE < lead - (present - machine) < _EARLY:
+            return min(max(present, latest), present + _EARLY), False  # a clock may be fast
         return latest + max(0, machine - received), True
 
     def _add(self, rows: pl.DataFrame) -> None:
         served = self.served
-        pulse = pl.concat([self._pulse, rows.select("time", "received")])
-        self._pulse = pulse.filter(pl.col("received") >= pl.max("received") - _PULSE)
+        self._pulse = _pulse(pl.concat([self._pulse, rows.select(*_HEARD)]))
         since = self.now()[0] - WINDOW - STEP - served.gap
         rows = rows.filter(
             pl.coalesce("end", "time") >= since,
@@ -81,3 +83,14 @@ class Recent:
         )
         kept = self.searches.filter(pl.col("time") >= since)
         self.searches = pl.concat([kept, new]).unique(maintain_order=True).tail(_MOST_ROWS // 10)
+
+
+def _pulse(heard: pl.DataFrame) -> pl.DataFrame:
+    """A row for each of the visitors heard from last, with the latest time that they then gave."""
+    received = pl.col("received")
+    each = heard.filter(received >= received.max().over("visitor") - _PULSE).group_by("visitor")
+    return (
+        each.max()
+        .sort("received", "time", descending=True)
+        .filter((received >= received.max() - _PULSE) | (pl.int_range(pl.len()) < _VOICES))
+    )
