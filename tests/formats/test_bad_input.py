@@ -126,3 +126,20 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr("footfall.io.damage.MAX_EXPANSION", 20)
     with pytest.raises(footfall.InputError, match="unpacks to over"):
         footfall.read_table(saved(tmp_path, gzip.compress(line * 9000), "a.gz"), "searches")
+
+
+@pytest.mark.parametrize("name", ["radius-detail", "radacct", "gowalla", "segment"])
+def test_a_file_that_an_editor_saved_reads_alike(tmp_path, name):
+    edited = SAMPLES[name].replace("\n", "  \r\n").encode("utf-16")
+    tables = [
+        footfall.read_table(saved(tmp_path, text), FORMATS[name].tables[0])
+        for text in (SAMPLES[name], edited)
+    ]
+    assert tables[0].height > 2
+    assert tables[0].equals(tables[1])
+
+
+def test_indented_json_is_refused_at_the_row_of_its_mistake(tmp_path):
+    text = '{\n "data": [\n  {"mac": "a", "assoc_time": 1, "duration": NaN}\n ]\n}\n'
+    with pytest.raises(footfall.InputError, match="row 3: it is not valid JSON"):
+        footfall.read_table(saved(tmp_path, text), "presence")

@@ -2,10 +2,13 @@
 
 import hmac
 import json
+import random
+from contextlib import suppress
 
 import pytest
 from formats import writers
 from formats.reading import ANA, BO, T0, imported, not_used, rows_of, saved, stays_in
+from formats.test_bad_input import garbled
 from formats.writers import SECRET
 
 import footfall
@@ -130,3 +133,15 @@ def test_one_bad_record_does_not_cost_a_delivery_the_others():
     delivery = mist.receive(data, signed(data), SECRET)
     assert [row["end"] for row in delivery.rows] == [T0 + 1]
     assert delivery.not_used == {"unreadable end": 1, "no visitor": 1, "unreadable time": 1}
+
+
+@pytest.mark.parametrize(("vendor", "whole"), [(meraki, body()), (mist, SESSION)], ids=["a", "b"])
+def test_a_garbled_request_gives_sound_rows_or_a_clear_error(vendor, whole):
+    chance, rows = random.Random(0), []
+    for _ in range(60):
+        with suppress(footfall.InputError):
+            data = garbled(whole, chance)
+            rows += vendor.receive(data, signed(data), SECRET).rows
+    assert rows
+    assert all(row["visitor"] and row.get("end", row["time"]) >= row["time"] for row in rows)
+    json.dumps(rows, allow_nan=False)

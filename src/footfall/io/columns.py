@@ -63,8 +63,11 @@ _LOOSE_SPELLINGS = {
 _LAST_RESORTS = {"visitor": ("id",), "sensor": ("id", "name")}
 _OF_A_PLACE = (("place", "placeid"), ("id", "poiid", "venueid", "locationid", "shopid", "zoneid"))
 _DATE_HEADERS = ("date", "day", "datum", "fecha")
-# A MAC, IP or e-mail address: such a row is a record, and no message may quote it.
-_PRIVATE = r"(?i)(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|\b(?:\d{1,3}\.){3}\d|\w@[\w-]+\.\w"
+# A MAC, IP or e-mail address, or a time: such a row is a record, and no message may quote it.
+_PRIVATE = (
+    r"(?i)(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|\b(?:\d{1,3}\.){3}\d|\w@[\w-]+\.\w"
+    r"|\d{4}-\d\d-\d\d[T ]\d\d:"
+)
 _CLOCK_WORDS = "hour|clock|time|zeit|heure|hora"
 
 _SECONDS = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e-3, "milliseconds": 1e-3}

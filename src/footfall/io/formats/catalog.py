@@ -8,9 +8,11 @@ from pathlib import Path
 
 from footfall.errors import InputError
 from footfall.io.formats.text import blocks, head_of
-from footfall.tables import LOGS, MAX_PLAN_BYTES
+from footfall.tables import LOGS, MAX_HEADER_ROW, MAX_PLAN_BYTES
 
 _JSON = r"\A\s*[\[{]"
+_NEAR_THE_TOP = rf"\A(?:.*\n){{0,{MAX_HEADER_ROW}}}?"
+_SEGMENT_CALLS = "track|page|screen|identify|group|alias"
 _BINARY = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -49,7 +51,7 @@ def _key(name: str, value: str = "") -> str:
 def _header(*names: str) -> str:
     """A line with these names as cells. The query that made the file may lie beside it."""
     cells = "".join(rf'(?=(?:.*[,;\t|])?[ "]*{name}[ "]*(?:[,;\t|]|$))' for name in names)
-    return rf"(?im)^(?=.*{names[0]})(?!.*select ){cells}"
+    return rf"(?im){_NEAR_THE_TOP}(?=.*{names[0]})(?!.*select ){cells}"
 
 
 _ALL = (
@@ -96,7 +98,7 @@ _ALL = (
         "Segment export",
         ("searches",),
         "visitor=userId or anonymousId, time=timestamp, query=properties.query",
-        (_JSON, _key("(anonymousId|messageId)"), _key("(properties|context|traits)", r"\{")),
+        (_JSON, _key("(anonymousId|messageId)"), _key("type", f'"({_SEGMENT_CALLS})"')),
     ),
     Format(
         "radacct",
@@ -111,14 +113,14 @@ _ALL = (
         "Squid access log",
         ("searches",),
         "visitor=the device at the client's address, query=the URL's search parameter",
-        (r"(?m)^\d{9,10}\.\d{3} +-?\d+ \S+ [A-Z_]+/\d{3} \d+ ",),
+        (_NEAR_THE_TOP + r"\d{9,10}\.\d{3} +-?\d+ \S+ [A-Z_]+/\d{3} \d+ ",),
     ),
     Format(
         "gowalla",
         "Gowalla check-ins",
         ("presence",),
         "visitor=column 1, time=2, lat=3, lon=4, place=5",
-        (r"\A\s*\d+\t\d{4}-\d\d-\d\dT[\d:]+Z\t-?[\d.]+\t-?[\d.]+\t\w+\n",),
+        (r"\A\s*\d+\t\d{4}-\d\d-\d\d[T ][\d:]{8}[-+Z][\d:]*(?:\t\S*){2}\t\w+[\t ]*\n",),
         is_checkins=True,
     ),
     Format(
@@ -150,8 +152,12 @@ def recognise(path: Path) -> Format | None:
         head = head_of(path)
     except InputError:
         return None
-    fits = (each for each in _ALL if each.signs and all(re.search(s, head) for s in each.signs))
-    return next(fits, None)
+    for each in _ALL:
+        # A sign that is tied to the start is not looked for anywhere else.
+        found = ((re.match if r"\A" in sign else re.search)(sign, head) for sign in each.signs)
+        if each.signs and all(found):
+            return each
+    return None
 
 
 def is_imdf(path: Path) -> bool:

@@ -44,12 +44,17 @@ def documents(export: Export, shape: type[_Shape]) -> Iterator[tuple[int, int, _
                     if is_unfinished and not isinstance(problem, msgspec.ValidationError):
                         export.not_used[CUT_OFF] += 1
                     elif text.strip():
-                        export.refuse(number, row, explained(problem))
+                        export.refuse(number, row + _rows_into(text, problem), explained(problem))
                     continue
                 if isinstance(found, list):
                     yield from ((number, row, each) for each in found)
                 else:
                     yield number, row, found
+
+
+def _rows_into(text: str, problem: Exception) -> int:
+    at = re.search(r"\(byte (\d+)\)", str(problem))
+    return text.encode()[: int(at[1])].count(b"\n") if at else 0
 
 
 def _texts(file: Path) -> Iterator[tuple[int, list[str], bool]]:

@@ -18,7 +18,11 @@ def from_epoch(number: pl.Expr, unit: int = SECOND) -> pl.Expr:
     return pl.when(micros.is_between(FIRST_EPOCH, LATEST)).then(micros).cast(INSTANT)
 
 
-def from_text(text: pl.Expr, layout: str = "%Y-%m-%dT%H:%M:%S%.f%#z") -> pl.Expr:
+def from_iso(text: pl.Expr) -> pl.Expr:
+    return from_text(text.str.replace(" ", "T", literal=True), "%Y-%m-%dT%H:%M:%S%.f%#z")
+
+
+def from_text(text: pl.Expr, layout: str) -> pl.Expr:
     parsed = text.str.to_datetime(layout, time_unit="us", time_zone="UTC", strict=False)
     return from_epoch(parsed.dt.epoch("us"), unit=1)
 

@@ -9,7 +9,7 @@ from footfall.errors import InputError
 from footfall.io.formats import webhooks
 from footfall.io.formats.documents import Record, decoded, documents, framed
 from footfall.io.formats.export import ORIGIN, Export, Tables
-from footfall.io.formats.fields import from_text
+from footfall.io.formats.fields import from_iso
 
 _Number = float | str | None  # it also comes as "12.5", "NaN" and ""
 _COLUMNS = dict.fromkeys(("visitor", "address", "time", "place", "floor"), pl.String)
@@ -90,7 +90,7 @@ def _tables(payloads: Iterable[tuple[int, int, _Payload]], export: Export) -> Ta
     rows = framed(_sightings(payloads, export), _COLUMNS | dict.fromkeys(_AXES, pl.Float64))
     rows = rows.with_columns(
         *(pl.when(pl.col(axis).is_finite()).then(axis) for axis in _AXES),
-        time=from_text(pl.col("time")),
+        time=from_iso(pl.col("time")),
     )
     rows = export.timed(rows, "time")
     both, is_fix = (*ORIGIN, "visitor", "time", "address"), pl.col("place").is_null()

@@ -9,7 +9,7 @@ import polars as pl
 
 from footfall import progress
 from footfall.io.formats.catalog import FORMATS, Format, recognise
-from footfall.io.formats.export import ORIGIN, Export, Tables
+from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.leases import Leases
 from footfall.io.formats.text import head_of
 from footfall.io.sheet import Sheet
@@ -81,6 +81,8 @@ class Exports:
         progress.note(f"Read as {kind.title}: {files[0]}{more}.")
         export = Export(files, self._options)
         tables: Tables = import_module(f"{__package__}.{kind.name.replace('-', '_')}").read(export)
+        if cut := export.not_used[CUT_OFF]:
+            progress.note(f"Skipped {counted(cut, 'record')} {CUT_OFF}.")
         for name in set(tables).intersection(LOGS):
             # Some controllers can be set to report a client's IP address as its station id.
             is_address = pl.col("visitor").str.contains(f"^{_IP}$")

@@ -7,7 +7,7 @@ import polars as pl
 
 from footfall.io.formats.documents import Record, documents, framed
 from footfall.io.formats.export import Export, Tables
-from footfall.io.formats.fields import from_text
+from footfall.io.formats.fields import from_iso
 
 _COLUMNS = dict.fromkeys(("message", "visitor", "address", "time", "query"), pl.String)
 
@@ -32,7 +32,7 @@ class _Message(Record, rename="camel"):
 
 
 def read(export: Export) -> Tables:
-    rows = framed(_searches(export), _COLUMNS).with_columns(time=from_text(pl.col("time")))
+    rows = framed(_searches(export), _COLUMNS).with_columns(time=from_iso(pl.col("time")))
     rows = export.latest_of_each(export.timed(rows, "timestamp"), "message", "time")
     return {"searches": rows.drop("message")}
 

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from footfall.tables import MAX_RECORD_BYTES
 
 _BLOCK = 1 << 22
 _HEAD = 1 << 14
+_TRAILING_SPACES = re.compile(r"(?<! ) ++\n")
 # One old client's Latin-1 user name must not decide how a whole log is read.
 _STRAY_BYTES = "footfall-latin-1"
 
@@ -37,8 +39,10 @@ def _opened(file: Path) -> Iterator[IO[str]]:
 
 
 def head_of(file: Path) -> str:
+    """Of a picture or the like only the start, since it is slow to decode."""
     with _opened(file) as stream:
-        return stream.read(_HEAD)
+        start = stream.read(256)
+        return start if "\0" in start else start + stream.read(_HEAD)
 
 
 def blocks(file: Path, ending: str = "\n", longest: int = MAX_RECORD_BYTES) -> Iterator[str]:
@@ -47,7 +51,9 @@ def blocks(file: Path, ending: str = "\n", longest: int = MAX_RECORD_BYTES) -> I
     with _opened(file) as stream:
         while more := stream.read(max(_BLOCK, min(len(rest), longest + 1 - len(rest)))):
             check_expansion(str(file), size, unpacked := unpacked + len(more))
-            whole, found, rest = (rest + more).rpartition(ending)
+            text = rest + more
+            text = _TRAILING_SPACES.sub("\n", text) if " \n" in text else text
+            whole, found, rest = text.rpartition(ending)
             if len(rest) > longest:
                 raise InputError(
                     f"{file} has a record of over {longest >> 20} MB. "
