@@ -21,7 +21,8 @@ from urllib.parse import quote
 from footfall.server.asgi import Application
 from footfall.server.metrics import Metrics, shared_counters
 from footfall.server.routes import Api
-from footfall.server.service import Service, Settings
+from footfall.server.service import Service
+from footfall.server.settings import Settings
 from footfall.server.tokens import Tokens
 from footfall.store.database import default_url, open_database
 

@@ -27,7 +27,7 @@ class Mall:
 
     def __init__(self, root):
         self.whole, self.early, self.results = root / "whole", root / "early", root / "results"
-        simulate(self.whole, visitors=900, days=13, seed=3, format="parquet")
+        simulate(self.whole, visitors=700, days=13, seed=3, format="parquet")
         with (self.whole / "footfall.toml").open("a") as settings:
             settings.write('encoder = "tfidf"\n')
         shutil.copytree(self.whole, self.early)

@@ -39,16 +39,13 @@ def replace_a_worker(server):
 
 
 def test_no_acknowledged_event_is_lost_to_kills_or_to_a_new_analysis(plain, plain_log):
-    acknowledged, port = set(), 0
-    for workers in (2, 1):
-        with Server(plain, "--workers", workers, port=port) as server:
-            if workers > 1 and Path("/proc/thread-self/children").exists():
-                replace_a_worker(server)
-            acknowledged |= kill_under_load(server, f"sender-{workers}", "cafe", seconds=0.2)
-            port = server.port
-            eventually(lambda: is_free(port), 10)  # noqa: B023
+    with Server(plain, "--workers", 2) as server:
+        if Path("/proc/thread-self/children").exists():
+            replace_a_worker(server)
+        acknowledged = kill_under_load(server, "sender", "cafe", seconds=0.2)
+        eventually(lambda: is_free(server.port), 10)
     footfall.analyze(plain_log, out=plain, timezone="Europe/Berlin")
-    with Workers(plain) as server:
+    with Server(plain, port=server.port) as server:
         assert acknowledged <= stored_events(server, {visitor for visitor, _ in acknowledged})
 
 

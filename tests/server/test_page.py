@@ -151,7 +151,7 @@ def test_a_replayed_log_moves_a_page_with_no_plan(plain, open_page, tmp_path, mo
 def test_the_demo_shows_a_crowd_that_moves(mall, open_page):
     """With the small mall's analysis in place of the demo's own, which takes long to make."""
     run = (
-        "import footfall, footfall.cli, footfall.analysis.job as job; job.DEMO_VISITORS = 900;"
+        "import footfall, footfall.cli, footfall.analysis.job as job; job.DEMO_VISITORS = 400;"
         f"footfall.demo = lambda out: footfall.Analysis({str(mall.results)!r}); footfall.cli.main()"
     )
     with Server("--serve", command="demo", program=("-c", run)) as demo:

@@ -58,21 +58,23 @@ def test_an_erasure_outlasts_a_restart_and_new_analyses(plain, plain_log, keep_i
             plain_log, out=plain, timezone="Europe/Berlin", keep_ids=keep_ids, **more
         )
 
-    visitors = analyse()["visits"]["visitor"].n_unique()
+    if keep_ids:
+        analyse()
     row = {"type": "presence", "time": "2026-01-08 10:00", "place": "cafe", "dwell": 300}
     with Workers(plain) as server:
         server.send([row | {"visitor": id_} for id_ in ("shop-0-1", "shop-0-2", "newcomer")])
         assert len(server.visitor("shop-0-1")["history"]["visits"]) == 1
         server.visitor("shop-0-1", method="DELETE")
         assert b"shop-0-2" not in kept_bytes(plain)
-    analyse()  # from a log that still has them
+    if not keep_ids:
+        analyse()  # from a log that still has them
     with Workers(plain) as server:
         assert server.visitor("shop-0-1")["history"] == {}
         before = [server.visitor(id_, "/next") for id_ in ("shop-0-2", "newcomer")]
         assert before[0] != server.visitor("shop-0-1", "/next")
         fed = analyse(live=plain)
         assert fed.manifest["rows"]["presence"]["not_used"] == {"erased visitor": 3}
-        assert fed["visits"]["visitor"].n_unique() == visitors - 1 + 1
+        assert fed["visits"]["visitor"].n_unique() == plain_log["visitor"].n_unique() - 1 + 1
     with Workers(plain) as server:
         assert server.visitor("newcomer")["history"]
         assert server.visitor("shop-0-1")["history"] == {}

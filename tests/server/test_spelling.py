@@ -6,13 +6,15 @@ import polars as pl
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from serving import Workers
 
 import footfall
 from footfall.io.clock import Clock
-from footfall.io.ids import VisitorNames, clean_text
+from footfall.io.ids import VisitorNames, clean_text, marked
 from footfall.options import ReadOptions
 from footfall.server import spelling
 from footfall.server.times import Times
+from footfall.store.key import user_hasher
 
 _PAIRS = st.lists(st.text("0aF", min_size=1, max_size=4), min_size=3, max_size=6)
 MACS = st.builds(str.join, st.sampled_from([":", "-", ".", " ", ""]), _PAIRS)
@@ -93,3 +95,17 @@ def test_a_day_comes_before_its_month_as_in_the_analysis():
 
     assert read(day_first=True) == "2026-02-01T14:05:00"
     assert read(month_first=True) == "2026-01-02T14:05:00"
+
+
+@pytest.mark.parametrize("keep_ids", [False, True])
+def test_imported_ids_and_the_analysis_options_hold_for_events(plain_log, tmp_path, keep_ids):
+    hasher = user_hasher(tmp_path)
+    log = plain_log.with_columns(badge=marked(hasher(plain_log["visitor"]), hasher.fingerprint))
+    options = {"column": {"visitor": "badge"}, "floor_name": ["roof=3"], "keep_ids": keep_ids}
+    analysis = footfall.analyze(log.drop("visitor"), out=tmp_path / "results", **options)
+    row = {"type": "position", "time": "2026-01-08 10:00", "x": 1, "y": 2, "floor": "Roof"}
+    with Workers(analysis.folder) as server:
+        server.send([row | {"badge": log["badge"][0]}])
+        stored = server.visitor(log["visitor"][0])
+    assert [event["floor"] for event in stored["events"]] == ["3"]
+    assert len(stored["history"]["presence"]) == 3

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
 
+from footfall.options import ReadOptions
 from footfall.server import bodies, limits, spelling
 from footfall.server.headers import Headers
 from footfall.server.refusal import Refusal
@@ -31,9 +33,13 @@ _MOST_IGNORED = 20
 
 
 class Intake:
-    def __init__(self, hasher: Hasher, times: Times, headers: Headers, in_degrees: bool) -> None:
-        self._hasher, self._times, self._headers = hasher, times, headers
-        self._in_degrees = in_degrees
+    def __init__(
+        self, hasher: Hasher, times: Times, options: ReadOptions, in_degrees: bool
+    ) -> None:
+        """`options` are those that the analysed log was read with."""
+        self._hasher, self._times, self._in_degrees = hasher, times, in_degrees
+        self._headers = Headers(options.column or {})
+        self._floor = lru_cache(256)(partial(spelling.floor_name, options=options))
 
     async def rows(self, body: bytes) -> tuple[list[Row], list[str]]:
         """All the rows, or a refusal that names the first bad one; and the columns not stored."""
@@ -57,7 +63,7 @@ class Intake:
     def hashed(self, visitor: str | int) -> str:
         if (key := spelling.visitor_key(str(visitor))) is None:
             raise ValueError("`visitor` is blank, or a word for nobody such as null or unknown")
-        return self._hasher.one(key)
+        return self._hasher.once(key)
 
     def _row(self, given: Any, ignored: set[str]) -> Row:
         row = _typed(given, self._headers, ignored)
@@ -105,7 +111,7 @@ class Intake:
             pair = "`lat` and `lon`" if self._in_degrees else "`x` and `y` in metres"
             raise ValueError(f"a position in this venue needs {pair}")
         if row.floor is not None:
-            event.floor = spelling.floor_name(str(row.floor))
+            event.floor = self._floor(str(row.floor))
         return event
 
 

@@ -17,7 +17,7 @@ from footfall.errors import InputError
 from footfall.options import parsed, whole_number
 from footfall.server import log
 from footfall.server.metrics import Metrics, shared_counters
-from footfall.server.service import Settings
+from footfall.server.settings import Settings
 from footfall.server.tokens import TOKEN_VARIABLE, main_token
 from footfall.server.worker import work, work_for_parent
 from footfall.store.database import default_url, open_database

@@ -20,7 +20,6 @@ from footfall.recommend.model import Recommender
 from footfall.recommend.shops import is_shop
 from footfall.report.privacy import with_labels
 from footfall.server import page
-from footfall.server.headers import Headers
 from footfall.server.intake import Intake
 from footfall.server.past import Past
 from footfall.server.refusal import Refusal
@@ -33,6 +32,7 @@ from footfall.visits.rules import Rules
 
 _Model = TypeVar("_Model")
 _RECENT = 30 * DAY
+_READING = ("column", "day_first", "month_first", "floor_name")  # these hold for events too
 _SUPPLIED_BY = {
     "next place": "a presence or positions table with stays inside the venue",
     "recommendation": "an interactions table, or a presence table with stays at shops",
@@ -60,8 +60,8 @@ class Served:
         if manifest["key_fingerprint"] not in (None, hasher.fingerprint):
             raise InputError(f"{folder} was analysed with another key than this server has.")
         options, clock = manifest["options"], clock_of(manifest)
-        dates = ReadOptions.of({name: options[name] for name in ("day_first", "month_first")})
-        self.rules, self.times = Rules(**manifest["rules"]), Times(clock, dates)
+        reading = ReadOptions.of({name: options.get(name) for name in _READING})
+        self.rules, self.times = Rules(**manifest["rules"]), Times(clock, reading)
         self.gap = round(self.rules.visit_gap * SECOND)
         hours = {name: options[name] for name in ("opening_hours", "day_start")}
         self.calendar = Calendar.of(clock, VisitOptions.of(hours))
@@ -82,8 +82,7 @@ class Served:
         if has("intent"):
             self.intent = Intent.load(folder).live(self.calendar, self.rules, self._days())
         self.past = Past(analysis, hasher)
-        headers = Headers(options["column"] or {})
-        self.intake = Intake(hasher, self.times, headers, self.venue.projection is not None)
+        self.intake = Intake(hasher, self.times, reading, self.venue.projection is not None)
         self.labels = with_labels(self.venue.places).select(
             "place", "label", "category", "floor", pl.col("x", "y").round(2)
         )

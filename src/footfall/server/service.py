@@ -4,14 +4,13 @@ import asyncio
 import gc
 import time
 from contextlib import closing
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from footfall.errors import InputError
 from footfall.server import log, metrics
 from footfall.server.background import Lane, Writer
 from footfall.server.occupancy import Watch
 from footfall.server.served import Served
+from footfall.server.settings import Settings
 from footfall.server.visitors import Visitors
 from footfall.server.warming import warm
 from footfall.store.database import open_database
@@ -20,13 +19,6 @@ from footfall.store.key import hasher_of
 
 _LOOK_SECONDS = 0.5
 _RETRY_SECONDS = 30  # a folder that is being copied in may be whole by then
-
-
-@dataclass(frozen=True)
-class Settings:
-    folder: Path
-    database: str = field(repr=False)
-    token: str = field(repr=False)
 
 
 class Service:

@@ -6,11 +6,12 @@ leave alone skips them, and any other goes through them.
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import polars as pl
 
-from footfall.io import ids, values
+from footfall.io import ids
+from footfall.io.floors import renamed_floors
+from footfall.options import ReadOptions
 
 _MAC = re.compile(r"(?ai)(?:[\da-f]{2}[:-]){5}[\da-f]{2}|(?:[\da-f]{4}\.){2}[\da-f]{4}|[\da-f]{12}")
 _MAYBE_A_MAC = re.compile(r"[0-9a-fA-F:. -]{11,17}")
@@ -45,7 +46,7 @@ def visitor_key(given: str) -> str | None:
     return text
 
 
-@lru_cache(256)
-def floor_name(given: str) -> str | None:
-    name: str | None = values.floor_names(pl.Series([given])).item()
+def floor_name(given: str, options: ReadOptions) -> str | None:
+    """Slow, so remember what it gives."""
+    name: str | None = renamed_floors(pl.Series([given]), options).item()
     return name

@@ -1,6 +1,7 @@
 """One process that answers requests."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import socket
@@ -16,8 +17,7 @@ from footfall.errors import InputError
 from footfall.server import log
 from footfall.server.asgi import Application
 from footfall.server.metrics import Metrics
-from footfall.server.routes import Api
-from footfall.server.service import Service, Settings
+from footfall.server.settings import Settings
 from footfall.server.tokens import Tokens
 
 _KEEP_ALIVE = 75  # seconds: longer than a proxy's, which would otherwise meet closed connections
@@ -30,7 +30,14 @@ def work(
     """Load the analysis, and answer until SIGINT or SIGTERM."""
     log.to_stderr()
     sys.setswitchinterval(0.0005)  # how long a request may wait for another thread's Python
-    service = Service(settings, metrics)
+    gc.disable()  # starting makes little garbage, and looking for it takes a sixth of the time
+    try:
+        from footfall.server.routes import Api
+        from footfall.server.service import Service
+
+        service = Service(settings, metrics)
+    finally:
+        gc.enable()
     config = uvicorn.Config(
         Application(Api(service).routes, Tokens(settings.token), metrics),
         interface="asgi3",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -11,7 +12,7 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
-from footfall.io.ids import canonical
+from footfall.io.ids import canonical, hashed_once, marked
 
 KEY_VARIABLE = "FOOTFALL_KEY"
 _HASH_BYTES = 12  # a billion visitors collide less than once in a hundred billion logs
@@ -27,6 +28,8 @@ class Hasher:
         self._keyed = hashlib.blake2b(key=secret, digest_size=_HASH_BYTES)
         # Tells whether two folders share a key, and is no visitor's hash.
         self.fingerprint = hashlib.blake2b(key=secret, digest_size=4, person=b"which").hexdigest()
+        any_hash = pl.Series([f"([0-9a-f]{{{2 * _HASH_BYTES}}})"])
+        self._imported = re.compile(marked(any_hash, self.fingerprint).item())
 
     def __call__(self, ids: pl.Series) -> pl.Series:
         return pl.Series(
@@ -36,7 +39,11 @@ class Hasher:
     def of_kept(self, ids: pl.Series) -> pl.Series:
         """The hashes that the ids of a --keep-ids folder would have had."""
         hashed = ids.str.extract(f"^{LIVE_PREFIX}([0-9a-f]{{{2 * _HASH_BYTES}}})$")
-        return hashed.fill_null(self(canonical(ids)))
+        return hashed.fill_null(hashed_once(canonical(ids), self))
+
+    def once(self, key: str) -> str:
+        """As `hashed_once`, for one id: one that `import` hashed with this key is that hash."""
+        return found[1] if (found := self._imported.fullmatch(key)) else self.one(key)
 
     def one(self, text: str) -> str:
         state = self._keyed.copy()
