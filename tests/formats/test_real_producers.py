@@ -1,15 +1,17 @@
 """Files written by Debian's FreeRADIUS and Squid, each started here on loopback."""
 
+import csv
 import http.client
 import http.server
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -27,10 +29,7 @@ client loopback {{
     secret = for-this-test
 }}
 modules {{
-    detail {{
-        filename = {folder}/radacct/%{{Packet-Src-IP-Address}}/detail-%Y%m%d
-        header = "%t"
-    }}
+    {module}
 }}
 server default {{
     listen {{
@@ -39,10 +38,35 @@ server default {{
         port = {port}
     }}
     accounting {{
-        detail
+        {name}
     }}
 }}
 """
+DETAIL = """detail {{
+    filename = {folder}/radacct/%{{Packet-Src-IP-Address}}/detail-%Y%m%d
+    header = "%t"
+}}"""
+STOCK_SQL = Path("/etc/freeradius/3.0/mods-config/sql/main/sqlite")
+SQL = """sql {{
+    driver = "rlm_sql_sqlite"
+    sqlite {{
+        filename = {folder}/radius.db
+        bootstrap = {stock}/schema.sql
+    }}
+    acct_table1 = radacct
+    acct_table2 = radacct
+    postauth_table = radpostauth
+    authcheck_table = radcheck
+    authreply_table = radreply
+    groupcheck_table = radgroupcheck
+    groupreply_table = radgroupreply
+    usergroup_table = radusergroup
+    client_table = nas
+    group_attribute = SQL-Group
+    $INCLUDE {folder}/queries.conf
+}}
+expr {{
+}}"""
 SQUID = """
 http_port 127.0.0.1:{port}
 acl origin dst 127.0.0.1
@@ -105,35 +129,65 @@ def running(command, until):
             watchdog.cancel()
 
 
-def test_freeradius_with_a_roam_a_lost_stop_and_a_restart(tmp_path):
+def account(folder, module, sent):
+    """Have FreeRADIUS record these packets with one module."""
     server, client, port = program("freeradius"), program("radclient"), free_port(socket.SOCK_DGRAM)
-    saved(tmp_path, RADIUSD.format(folder=tmp_path, port=port), "radiusd.conf")
+    name, module = module.split()[0], module.format(folder=folder, stock=STOCK_SQL)
+    saved(
+        folder, RADIUSD.format(folder=folder, port=port, module=module, name=name), "radiusd.conf"
+    )
+    with running([server, "-f", "-l", "stdout", "-d", folder], until=b"Ready to process"):
+        # Each says that it was held up since its moment on that day.
+        requests = "\n\n".join(
+            "\n".join(f"{name} = {value}" for name, value in attributes.items())
+            + f"\nEvent-Timestamp = {T0 + at}\nAcct-Delay-Time = {int(time.time()) - T0 - at}"
+            for at, attributes in sent
+        )
+        command = [client, "-q", f"127.0.0.1:{port}", "acct", "for-this-test"]
+        subprocess.run(command, input=requests.encode(), check=True, timeout=20)
+
+
+def morning():
+    """Ana roams. Bo's Stop is lost in a restart, and so is the Start of his next session."""
     hall, cafe = "02-00-00-00-0A-01", "02-00-00-00-0A-02"
     restart = {"Acct-Status-Type": "Accounting-On", "Acct-Session-Id": '"0"'}
-    sent = [
+    restart |= {"NAS-IP-Address": "192.0.2.1", "Acct-Terminate-Cause": "NAS-Reboot"}
+    return [
         (0, writers.packet("Start", ANA, hall, 0)),
         (100, writers.packet("Start", BO, hall, 0, User_Name='"Zoë \\"Z\\"\\n\\n"')),
         (600, writers.packet("Interim-Update", ANA, cafe, 600)),
         (700, writers.packet("Interim-Update", BO, hall, 600)),
         (900, writers.packet("Stop", ANA, cafe, 900)),
         (3000, restart),
-        (3300, writers.packet("Stop", BO, hall, 200)),
+        (3300, writers.packet("Stop", BO, hall, 200, "0B")),
     ]
-    with running([server, "-f", "-l", "stdout", "-d", tmp_path], until=b"Ready to process"):
-        # Each says that it was held up since its moment on that day.
-        requests = "\n\n".join(
-            "\n".join(f"{name} = {value}" for name, value in attributes.items())
-            + f"\nAcct-Delay-Time = {int(time.time()) - T0 - at}"
-            for at, attributes in sent
-        )
-        command = [client, "-q", f"127.0.0.1:{port}", "acct", "for-this-test"]
-        subprocess.run(command, input=requests.encode(), check=True, timeout=20)
+
+
+def test_freeradius_detail_files(tmp_path):
+    account(tmp_path, DETAIL, morning())
     hall, cafe = "02:00:00:00:0a:01", "02:00:00:00:0a:02"
     stays = stays_in(tmp_path / "radacct")
     assert [(row[0], row[3]) for row in stays] == [(ANA, hall), (ANA, cafe), (BO, hall), (BO, hall)]
     times = [moment for row in stays for moment in row[1:3]]
     assert times == pytest.approx([0, 600, 600, 900, 100, 700, 3100, 3300], abs=10)
     assert not_used(tmp_path / "radacct")["an access point starting or stopping"] == 1
+
+
+def test_freeradius_radacct_with_its_stock_queries(tmp_path):
+    if not os.access(STOCK_SQL / "queries.conf", os.R_OK):
+        pytest.skip(f"FreeRADIUS's stock queries cannot be read at {STOCK_SQL}")
+    # The stock site derives this id. The queries only need it to be a session's own.
+    queries = (STOCK_SQL / "queries.conf").read_text()
+    unique = "%{Calling-Station-Id}%{Acct-Session-Id}"
+    saved(tmp_path, queries.replace("%{Acct-Unique-Session-Id}", unique), "queries.conf")
+    account(tmp_path, SQL, morning())
+    with closing(sqlite3.connect(tmp_path / "radius.db")) as database:
+        rows = database.execute("SELECT * FROM radacct")
+        with (tmp_path / "radacct.csv").open("w", newline="", encoding="utf-8") as dump:
+            csv.writer(dump).writerows([[column[0] for column in rows.description], *rows])
+    hall = "02:00:00:00:0a:01"
+    expected = [(ANA, 0, 900, hall), (BO, 100, 700, hall), (BO, 3100, 3300, hall)]
+    assert stays_in(tmp_path / "radacct.csv") == expected
 
 
 class _Origin(http.server.BaseHTTPRequestHandler):
