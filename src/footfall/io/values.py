@@ -8,7 +8,6 @@ import polars as pl
 from footfall.io import coordinates, ids
 from footfall.io.cells import Cells
 from footfall.io.columns import date_and_clock, is_date_header
-from footfall.io.floors import floor_names as floor_names
 from footfall.io.floors import renamed_floors
 from footfall.io.numbers import (
     AmbiguousError,
