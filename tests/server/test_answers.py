@@ -9,6 +9,7 @@ from serving import Workers
 
 import footfall
 from footfall.io.ids import canonical
+from footfall.ranking.visitor import Visitor as State
 from footfall.store.key import user_hasher
 
 
@@ -90,6 +91,26 @@ def test_the_next_answer_knows_an_event_from_any_worker(server):
         for _ in range(4):
             terms = server.rank("keen", explain=True)["items"][0]["terms"]
             assert f"clicked={item}" in [term["feature"] for term in terms]
+
+
+def test_rows_in_order_are_told_to_the_ranker_once(mall, tmp_path, monkeypatch):
+    def tell(state, *row):
+        told.append(row)
+        original(state, *row)
+
+    told, original = [], State.tell
+    monkeypatch.setattr(State, "tell", tell)
+    items = footfall.Ranking.load(mall.results).live.weights.items
+    rows = [{"type": "interaction", "time": 1773572400 + n, "item": items[n % 3]} for n in range(9)]
+    rows[4] = {"type": "presence", "time": rows[4]["time"], "place": "shop-001"}
+    with Workers(mall.results, database=f"sqlite:///{tmp_path / 'events.sqlite'}") as worker:
+        for visitor, order in {"in order": rows, "late": [*rows[1:], rows[0], rows[-1]]}.items():
+            for row in order:
+                worker.send([row | {"visitor": visitor}])
+                worker.rank(visitor)
+            assert (len(told) == len(rows)) == (visitor == "in order")
+        worker.send([row | {"visitor": "at once"} for row in rows])
+        assert worker.rank("in order") == worker.rank("late") == worker.rank("at once")
 
 
 def test_a_stranger_gets_what_is_popular_and_a_search_alone_shows_intent(server):

@@ -1,8 +1,11 @@
 """POST /v1/rank: one visitor's rows told to the ranker in order, and its answer."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import takewhile
+from operator import is_not
+from typing import Any, NamedTuple
 
 from footfall.ranking.live import LiveRanker
 from footfall.ranking.visitor import CLICK, PRESENCE, SEARCH
@@ -13,9 +16,16 @@ from footfall.server.past import Past
 from footfall.server.refusal import Refusal
 from footfall.server.served import needed
 from footfall.server.visitors import Visitor, Visitors
+from footfall.store.events import Event
 
 _TOP = 10
 _Row = tuple[int, int, float, str, Any]  # time, kind, end or order, text, and what else it has
+
+
+class _Told(NamedTuple):
+    state: State
+    last: int | None  # the time of the last row
+    events: dict[int, Event | None]  # of each id, the last stored that the state knows of
 
 
 def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
@@ -24,8 +34,8 @@ def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
     if asked.visitor is not None:
         visitor = visitors[asked.visitor]
         if (told := visitor.derived.get("rank")) is None:
-            told = visitor.derived["rank"] = _told(ranker, served.past, visitor)
-        (state, last), received = told, visitor.received
+            told = visitor.derived["rank"] = visitor.told = _told(ranker, served.past, visitor)
+        state, last, received = told.state, told.last, visitor.received
     if asked.time is None:
         time = served.moment(last, received)
     else:
@@ -43,14 +53,24 @@ def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
     return answers.Ranked(items)
 
 
-def _told(ranker: LiveRanker, past: Past, visitor: Visitor) -> tuple[State, int | None]:
-    """The ranker's state after all of a visitor's rows, and the time of the last."""
-    marks = past.clicker(visitor.marks)
-    rows = {*_of_the_past(ranker, past, marks * visitor.has_past), *_live(ranker, visitor, marks)}
-    state, time = ranker.visitor(), None
+def _told(ranker: LiveRanker, past: Past, visitor: Visitor) -> _Told:
+    """The ranker's state after all of a visitor's rows. Only a late one has them all told again."""
+    marks, before = past.clicker(visitor.marks), visitor.told
+    visitor.told = None  # so that a fault leaves no state half told
+    rows = set() if before is None else set(_live(ranker, _since(visitor, before.events)))
+    if before is None or before.last is None or any(row[0] <= before.last for row in rows):
+        before = _Told(ranker.visitor(), None, dict.fromkeys(marks))
+        rows = set(_live(ranker, _since(visitor, before.events)))
+        rows.update(_of_the_past(ranker, past, marks * visitor.has_past))
+    state, time = before.state, before.last
     for time, kind, _, text, more in sorted(rows, key=lambda row: (*row[:4], str(row[4]))):
         state.tell(time, kind, text, more)
-    return state, time
+    return _Told(state, time, {mark: next(reversed(visitor.events[mark]), None) for mark in marks})
+
+
+def _since(visitor: Visitor, known: dict[int, Event | None]) -> Iterator[Event]:
+    for mark, last in known.items():
+        yield from takewhile(partial(is_not, last), reversed(visitor.events[mark]))
 
 
 def _presence(time: int, end: int | None, place: Any) -> _Row:
@@ -62,15 +82,15 @@ def _click(ranker: LiveRanker, time: int, order: float | None, item: Any, contex
     return time, CLICK, -math.inf if order is None else order, item, features
 
 
-def _live(ranker: LiveRanker, visitor: Visitor, marks: list[int]) -> Iterator[_Row]:
-    presence = visitor.live("presence", marks)
-    latest = max((row.time for row in presence), default=0)  # no earlier one matters
-    yield from (_presence(row.time, row.end, row.place) for row in presence if row.time == latest)
-    yield from (
-        (row.time, SEARCH, 0, str(row.query), None) for row in visitor.live("search", marks)
-    )
-    for row in visitor.live("interaction", marks):
-        yield _click(ranker, row.time, row.order, row.item, row.context or {})
+def _live(ranker: LiveRanker, events: Iterable[Event]) -> Iterator[_Row]:
+    latest = -math.inf
+    for row in events:
+        if row.type == "interaction":
+            yield _click(ranker, row.time, row.order, row.item, row.context or {})
+        elif row.type == "search":
+            yield row.time, SEARCH, 0, str(row.query), None
+        elif row.type == "presence" and row.time >= latest:  # no earlier one matters
+            yield _presence(latest := row.time, row.end, row.place)
 
 
 def _of_the_past(ranker: LiveRanker, past: Past, marks: list[int]) -> Iterator[_Row]:

@@ -15,7 +15,17 @@ from footfall.store.events import Event
 class Visitor:
     """One id, with the logins and devices that are linked to it."""
 
-    __slots__ = ("derived", "events", "has_past", "marks", "read", "received", "size", "version")
+    __slots__ = (
+        "derived",
+        "events",
+        "has_past",
+        "marks",
+        "read",
+        "received",
+        "size",
+        "told",
+        "version",
+    )
 
     def __init__(
         self,
@@ -31,6 +41,7 @@ class Visitor:
         self.read = dict.fromkeys(self.events, analysed_through if has_past else 0)
         self.version, self.received, self.size = -1, 0, 0
         self.derived: dict[str, Any] = {}  # what models made of the rows, until another comes
+        self.told: Any = None  # the ranker's state, which a later row can be added to
 
     def past(self, mark: int) -> int | None:
         """What to look the analysis up by: nothing, once the visitor has been erased."""
