@@ -78,3 +78,26 @@ def test_logins_need_links_to_meet_devices(tmp_path):
     assert facts(tmp_path, "searches")["missing"].startswith("links")
     saved(tmp_path, f"id,visitor\nana,{ANA}\n", "links.csv")
     assert "missing" not in facts(tmp_path, "searches")
+
+
+def test_an_address_does_not_stay_with_a_device_that_another_outlasted(tmp_path):
+    stays = [(ANA, T0, T0 + 1000, "a"), (BO, T0 + 500, T0 + 600, "a")]
+    lines = [writers.squid_line(SHARED, T0 + at, "http://a.example/search?q=x") for at in (9, 1100)]
+    assert searched(tmp_path, stays, lines) == [(ANA, 9, "x")]
+
+
+def test_an_address_with_postgresqls_mask_meets_searches(tmp_path):
+    folder, stays = tmp_path / "in", [(ANA, T0, T0 + 60, "a")]
+    saved(folder, writers.radacct(stays, framedipaddress=f"{SHARED}/32"), "radacct.csv")
+    saved(folder, writers.squid_line(SHARED, T0 + 9, "http://a.example/search?q=tea"))
+    table = imported(folder, "searches", tmp_path / "out", timezone="UTC")
+    assert rows_of(table, "visitor", "query") == [(ANA, "tea")]
+
+
+def test_a_ga4_search_and_its_page_of_results_count_once(tmp_path):
+    typed = writers.ga4([("ana", T0, "tea"), ("ana", T0 + 5, "tea")])
+    pages = [("ana", T0 + 6, "tea"), ("ana", T0 + 7, "hat"), ("bo", T0 + 8, "tea")]
+    shown = writers.ga4(pages).replace('"search"', '"view_search_results"')
+    table = footfall.read_table(saved(tmp_path, typed + shown), "searches")
+    expected = [("ana", 0, "tea"), ("ana", 5, "tea"), ("ana", 7, "hat"), ("bo", 8, "tea")]
+    assert rows_of(table, "visitor", "time", "query") == expected

@@ -107,3 +107,12 @@ def test_unifi_lists_in_any_shape(tmp_path):
     saved(tmp_path, writers.lines([unroamed]), "3.json")
     assert stays_in(tmp_path) == [(ANA, 0, 90, "a"), (ANA, 90, 200, "b"), (BO, 0, 5, "c")]
     assert not_used(tmp_path) == {"wired device": 1, "repeated in an overlapping export": 1}
+
+
+def test_a_unifi_session_lasts_beyond_the_hops_that_it_lists(tmp_path):
+    hops = [{"ap_mac": "a", "duration": 600}]
+    session = {"mac": ANA, "ap_mac": "b", "assoc_time": T0, "roaming_sessions": hops}
+    path = saved(tmp_path, json.dumps(session | {"duration": 1800}))
+    assert stays_in(path) == [(ANA, 0, 600, "a"), (ANA, 600, 1800, "b")]
+    path = saved(tmp_path, json.dumps(session | {"duration": 603}))
+    assert stays_in(path) == [(ANA, 0, 600, "a")]

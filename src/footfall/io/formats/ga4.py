@@ -7,11 +7,12 @@ import msgspec
 import polars as pl
 
 from footfall.io.formats.documents import UNREADABLE, Record, documents, explained, framed
-from footfall.io.formats.export import Export, Tables
+from footfall.io.formats.export import ORIGIN, Export, Tables
 from footfall.io.formats.fields import from_epoch
 
 _SEARCHES = ("search", "view_search_results")
-_COLUMNS = {"visitor": pl.String, "time": pl.Float64, "query": pl.String}
+_COLUMNS = {"visitor": pl.String, "time": pl.Float64, "query": pl.String, "shown": pl.Boolean}
+_ANSWERED_WITHIN = pl.duration(seconds=30)
 
 
 class _Value(Record):
@@ -34,7 +35,12 @@ class _Event(Record):
 
 def read(export: Export) -> Tables:
     rows = framed(_searches(export), _COLUMNS).with_columns(time=from_epoch(pl.col("time"), 1))
-    return {"searches": export.timed(rows, "event_timestamp")}
+    rows = export.timed(rows, "event_timestamp").sort("visitor", "query", "time", "shown")
+    # A site may report both the search and its page of results.
+    asked, time, shown = pl.col("visitor", "query"), pl.col("time"), pl.col("shown")
+    follows = pl.all_horizontal(asked == asked.shift()) & (time - time.shift() <= _ANSWERED_WITHIN)
+    rows = export.without(rows, [("the results of a search", shown & ~shown.shift() & follows)])
+    return {"searches": rows.sort(ORIGIN).drop("shown")}
 
 
 def _searches(export: Export) -> Iterator[tuple[Any, ...]]:
@@ -52,4 +58,5 @@ def _searches(export: Export) -> Iterator[tuple[Any, ...]]:
         for parameter in parameters:
             if parameter.key == "search_term" and parameter.value:
                 term = parameter.value.string_value or parameter.value.int_value
-        yield file, row, event.user_id or event.user_pseudo_id, event.event_timestamp, term
+        visitor = event.user_id or event.user_pseudo_id
+        yield file, row, visitor, event.event_timestamp, term, event.event_name != "search"

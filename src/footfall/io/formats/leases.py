@@ -37,7 +37,8 @@ class Leases:
             check_sortedness=False,
         )
         time = pl.col("time")
-        is_shared = (time < pl.col("others_end")).fill_null(False)
+        # A device that another outlasted has no claim to the address after its own end.
+        is_shared = (pl.min_horizontal(time, "end") < pl.col("others_end")).fill_null(False)
         device = pl.when((time <= pl.col("end") + _GRACE) & ~is_shared).then("device")
         return found.sort("index").select(device).to_series()
 

@@ -79,6 +79,7 @@ def _cells(file: Path, export: Export) -> Iterator[pl.DataFrame]:
             .with_columns(
                 pl.col("lasted").cast(pl.UInt32, strict=False),
                 session=pl.when(pl.col("session").is_not_null()).then(pl.col("session").hash()),
+                address=pl.col("address").str.strip_suffix("/32"),  # PostgreSQL's inet as text
                 restarted=pl.col("cause").eq_missing("NAS-Reboot"),
             )
             .drop("cause")

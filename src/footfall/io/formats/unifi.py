@@ -12,6 +12,7 @@ from footfall.io.formats.fields import from_epoch, measured_end
 
 _TEXTS = dict.fromkeys(("session", "visitor", "address", "place"), pl.String)
 _NUMBERS = dict.fromkeys(("lasted", "time", "length"), pl.Float64)
+_SLACK = 60  # seconds by which hops may fall short of their session
 
 
 class _Hop(Record):
@@ -51,8 +52,21 @@ def _hops(export: Export) -> Iterator[tuple[Any, ...]]:
             if it.is_wired:
                 export.not_used["wired device"] += 1
                 continue
-            time = it.assoc_time
-            for hop in it.roaming_sessions or (_Hop(it.ap_mac, it.duration),):
-                time = hop.start_time or time
-                yield file, row, it.id, it.mac, it.ip, hop.ap_mac, it.duration, time, hop.duration
-                time = time and time + (hop.duration or 0)
+            for place, time, length in _path(it):
+                yield file, row, it.id, it.mac, it.ip, place, it.duration, time, length
+
+
+def _path(session: _Session) -> Iterator[tuple[str | None, float | None, float | None]]:
+    """Each access point, start and length. What the hops leave over is at the session's own."""
+    start, length = session.assoc_time, session.duration
+    if not session.roaming_sessions:
+        yield session.ap_mac, start, length
+        return
+    time = reached = start
+    for hop in session.roaming_sessions:
+        time = hop.start_time or time
+        yield hop.ap_mac, time, hop.duration
+        time = time and time + (hop.duration or 0)
+        reached = max(reached or 0, time or 0)
+    if start and length and reached and (left := start + length - reached) > _SLACK:
+        yield session.ap_mac, reached, left
