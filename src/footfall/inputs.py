@@ -41,7 +41,7 @@ class Inputs:
 
     @property
     def logs(self) -> list[Table]:
-        return [self.tables[name] for name in LOGS if name in self.tables]
+        return _logs_among(self.tables)
 
     def rows(self, name: str) -> pl.DataFrame | None:
         return self.tables[name].rows if name in self.tables else None
@@ -70,6 +70,11 @@ class Inputs:
         table.counts.drop("duplicate", both.height - table.rows.height)
         if name == "positions":
             table.rows = _one_fix_a_moment(table, site)
+
+
+def _logs_among(tables: Mapping[str, Table]) -> list[Table]:
+    """Interactions stand in where there is no log of places."""
+    return [tables[name] for name in LOGS if name in tables] or [tables["interactions"]]
 
 
 def _stacked(frames: list[pl.DataFrame], id_columns: set[str]) -> pl.DataFrame:
@@ -115,7 +120,7 @@ def read_inputs(
     names = sorted(sources, key=lambda name: name not in (LOG, *LOGS))
     tables = {t.name: t for t in (reader.read(sources[name], *_SCHEMAS[name]) for name in names)}
     reader.finder.refuse_unmet_choices()
-    logs = [tables[name] for name in LOGS if name in tables]
+    logs = _logs_among(tables)
     logs.sort(key=lambda log: log.counts.used == 0)
     if logs[0].counts.used == 0:
         reasons = listed(f"{rows:,} with {why}" for why, rows in logs[0].counts.not_used.items())
@@ -177,6 +182,4 @@ def read_table(source: Source, table: str, **options: Any) -> pl.DataFrame:
     reader.finder.refuse_unmet_choices()
     clock = Site([read]).clock(reader.options.timezone, [read], needs_zone=False)
     reader.settle(read, clock)
-    times = {"time", "end"}.intersection(schema.roles, read.rows.columns)
-    rows = read.rows.with_columns(clock.typed(pl.col(name)) for name in times)
-    return rows.with_columns(pl.col(pl.Enum).cast(pl.String))
+    return read.typed(clock)

@@ -1,7 +1,6 @@
 """Reading interactions where no presence log is needed, and who made them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,8 +8,7 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.inputs import Inputs
-from footfall.io.files import is_table_file
-from footfall.io.folder import LOG, as_folder, find_tables, read_settings
+from footfall.io.folder import INTERACTIONS, LOG, find_tables, read_settings
 from footfall.io.ids import categories
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
@@ -21,23 +19,9 @@ from footfall.venue.siting import Site
 from footfall.venue.venue import Venue
 from footfall.wording import listed
 
-INTERACTIONS = "interactions"
-_OTHER_NAMES = ("ratings", "clicks", "purchases")
-
 
 def find_interactions(source: Source, other_logs: Sequence[str] = ()) -> dict[str, Any]:
-    """As `find_tables`. A folder's interactions may be called ratings, clicks or purchases."""
-    folder = as_folder(source)
-    if folder is None or not any(map(_has_other_name, folder.iterdir())):
-        return find_tables(source, (INTERACTIONS, *other_logs))
-    found = find_tables(source, [INTERACTIONS])
-    if named := list(filter(_has_other_name, found.get(LOG, []))):
-        return found | {INTERACTIONS: named}
-    return found
-
-
-def _has_other_name(entry: Path) -> bool:
-    return entry.name.lower().startswith(_OTHER_NAMES) and (entry.is_dir() or is_table_file(entry))
+    return find_tables(source, (INTERACTIONS, *other_logs))
 
 
 def read_interactions(

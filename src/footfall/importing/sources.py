@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from footfall.errors import InputError
 from footfall.io.clock import Clock
-from footfall.io.folder import LOG, note_unread, read_settings, sort_entries
-from footfall.io.formats.catalog import FORMATS, is_imdf
+from footfall.io.folder import LOG, PASSED_OVER, note_unread, read_settings, sort_entries
+from footfall.io.formats.catalog import FORMATS, is_imdf, recognise
 from footfall.io.reader import Reader, Table
 from footfall.tables import LOGS, SCHEMAS
 from footfall.venue.siting import Site
@@ -57,14 +57,20 @@ def settle_tables(tables: Sequence[Table], reader: Reader) -> Clock:
 def _sources(paths: Sequence[Path], format: str | None) -> dict[str, list[Path]]:
     folders = [path for path in paths if path.is_dir() and not is_imdf(path)]
     given = [path for path in paths if path not in folders]
-    tables, loose = sort_entries(given + [it for each in folders for it in sorted(each.iterdir())])
+    entries = sort_entries(given + [it for each in folders for it in sorted(each.iterdir())])
+    tables, loose = entries.tables, entries.loose
+    note_unread([file for file in entries.passed_over if file not in given], PASSED_OVER)
+    for file in entries.passed_over:
+        if file in given and (kind := recognise(file)):
+            for name in tables.keys() & kind.tables_in([file]):
+                tables[name].append(file)
     assigned = {file for files in tables.values() for file in files}
     # A file that was asked for is read, whatever its ending.
     loose += [file for file in given if file not in assigned and file not in loose]
     if format in FORMATS and loose:
         own = FORMATS[format].own_tables
         return tables | {name: tables.get(name, []) + loose for name in own}
-    if set(LOGS).intersection(tables):
+    if entries.has_log:
         note_unread(loose)
     elif loose:
         tables[LOG] = loose

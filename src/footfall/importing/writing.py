@@ -48,11 +48,13 @@ def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any
         "randomised_share": reader.visitor_names.randomised_share,
         "rows": {table.name: vars(table.counts) for table in tables},
     }
+    # UTC stands in where no zone is known, and is kept only if it was asked for.
+    zone = chosen.timezone if clock.zone == "UTC" else clock.zone
     with IMPORT.writing(folder, index) as draft:
         for table in filled:
             with (draft / f"{table.name}.parquet").open("wb") as file:
                 _plain(table, clock, hasher).write_parquet(file)
-        (draft / SETTINGS).write_text(_settings_text(settings, clock), encoding="utf-8")
+        (draft / SETTINGS).write_text(_settings_text(settings, zone), encoding="utf-8")
     counts = [(table.name, table.counts.read, table.counts.used) for table in tables]
     return pl.DataFrame(counts, ["table", "read", "written"], orient="row")
 
@@ -65,7 +67,7 @@ def _plain(table: Table, clock: Clock, hasher: Hasher | None) -> pl.DataFrame:
     return rows.with_columns(marked(rows[name], hasher.fingerprint).alias(name) for name in ids)
 
 
-def _settings_text(settings: dict[str, Any], clock: Clock) -> str:
+def _settings_text(settings: dict[str, Any], zone: str | None) -> str:
     """The input's options, less those for reading it, which have done their work."""
     spent = {option.name for option in fields(ReadOptions)}
     kept = {
@@ -73,8 +75,8 @@ def _settings_text(settings: dict[str, Any], clock: Clock) -> str:
         for name, value in settings.items()
         if name.strip().lower().replace("-", "_") not in spent
     }
-    if clock.zone not in (None, "UTC"):  # UTC stands in where no zone is known
-        kept["timezone"] = clock.zone
+    if zone is not None:
+        kept["timezone"] = zone
     lines = (
         f"{json.dumps(name)} = {json.dumps(value, ensure_ascii=False, default=str)}\n"
         for name, value in kept.items()

@@ -141,12 +141,15 @@ class ColumnFinder:
                     ", or put a table first, as in places.name."
                 )
 
+    def fits(self, headers: Sequence[str], schemas: Sequence[Schema]) -> bool:
+        return any(not self._missing(headers, schema) for schema in schemas)
+
     def header_row(self, rows: Sequence[Sequence[str]], schemas: Sequence[Schema]) -> int:
         """The first row with the columns of one of the schemas: titles above it are skipped."""
         if not any(any(row) for row in rows):
             raise MissingColumnsError("it is empty. Give a table with a header row.")
         for number, row in enumerate(rows):
-            if any(not self._missing(row, schema) for schema in schemas):
+            if self.fits(row, schemas):
                 return number
         best = min(rows, key=lambda row: (len(self._missing(row, schemas[0])), -len(row)))
         raise MissingColumnsError(self._describe_missing(best, schemas))

@@ -19,8 +19,7 @@ from footfall.io.formats.catalog import Format, is_imdf, recognise
 from footfall.io.formats.reading import Exports
 from footfall.io.frames import as_polars
 from footfall.io.sheet import HeaderFinder, Sheet, Source
-from footfall.options import ReadOptions
-from footfall.tables import MAX_HEADER_ROW, SCHEMAS
+from footfall.tables import MAX_HEADER_ROW
 from footfall.wording import listed
 
 _FORMATS = {
@@ -73,8 +72,8 @@ def files_of(path: Path) -> list[Path]:
 def read_sheets(
     source: Source | Sequence[Path],
     find_header: HeaderFinder,
-    exports: Exports | None = None,
-    wanted: Sequence[str] = tuple(SCHEMAS),
+    exports: Exports,
+    wanted: Sequence[str],
 ) -> Iterator[Sheet]:
     """`wanted` names the tables that an export among the files may be read as."""
     if isinstance(source, str | os.PathLike):
@@ -82,7 +81,6 @@ def read_sheets(
     if not isinstance(source, list | tuple):
         yield Sheet.of("the frame", as_polars(source))
         return
-    exports = exports or Exports(ReadOptions(skip_bad_rows=True))
     by_format: dict[Format | None, list[Path]] = {}
     for path in source:
         for file in files_of(Path(path)):

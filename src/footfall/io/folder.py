@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,35 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.io.delimited import as_utf8
 from footfall.io.files import is_table_file, table_files
-from footfall.io.formats.catalog import Format, is_imdf, recognise
+from footfall.io.formats.catalog import Format, has_columns, is_binary, is_imdf, recognise
 from footfall.io.sheet import Source
 from footfall.tables import LOGS, SCHEMAS
 from footfall.wording import listed
 
 LOG = "log"  # presence or positions: its columns will tell
+INTERACTIONS = "interactions"
+_KINDS_OF_INTERACTIONS = ("ratings", "clicks", "purchases")
 SETTINGS = "footfall.toml"
+PASSED_OVER = "other files give the table"
 IMPORT_INDEX = "_import.json"  # the underscore keeps it from being read as a table
+
+
+@dataclass
+class Entries:
+    """Files and folders, sorted out."""
+
+    tables: dict[str, list[Path]]
+    loose: list[Path]  # neither name nor content assigns these to a table
+    passed_over: list[Path]  # exports of a table that has other files, and what lies among them
+
+    @property
+    def has_log(self) -> bool:
+        return not self.tables.keys().isdisjoint(LOGS)
+
+    @property
+    def interactions(self) -> list[Path]:
+        """The loose ones that are named after a kind of interaction."""
+        return [it for it in self.loose if it.name.lower().startswith(_KINDS_OF_INTERACTIONS)]
 
 
 def as_folder(source: Source) -> Path | None:
@@ -28,13 +50,19 @@ def as_folder(source: Source) -> Path | None:
 def find_tables(source: Source, logs: Sequence[str] = LOGS) -> dict[str, Any]:
     """The source of each table. Files named after no table are the log, if none of `logs` is.
 
-    An export belongs to the tables that it gives, whatever it is called.
+    An export belongs to the tables that it gives, whatever it is called. Where
+    interactions are among `logs`, they may be called ratings, clicks or purchases.
     """
     folder = as_folder(source)
     if folder is None:
-        exported = _exported([Path(source)]) if isinstance(source, str | os.PathLike) else {}
+        paths = [Path(source)] if isinstance(source, str | os.PathLike) else []
+        exported = _by_table(_exports(paths))
         return exported if len(exported) > 1 else {LOG: source}
-    tables, loose = sort_entries(sorted(folder.iterdir()))
+    entries = sort_entries(sorted(folder.iterdir()))
+    tables, loose = entries.tables, entries.loose
+    note_unread(entries.passed_over, PASSED_OVER)
+    if INTERACTIONS in logs and INTERACTIONS not in tables and (named := entries.interactions):
+        return {LOG: loose, INTERACTIONS: named, **tables}
     if any(log in tables for log in logs):
         note_unread(loose)
         return tables
@@ -47,8 +75,7 @@ def find_tables(source: Source, logs: Sequence[str] = LOGS) -> dict[str, Any]:
     return {LOG: loose, **tables}
 
 
-def sort_entries(entries: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
-    """Files and folders by table, and those that neither name nor content assigns to one."""
+def sort_entries(entries: Sequence[Path]) -> Entries:
     tables: dict[str, list[Path]] = {}
     unnamed: list[Path] = []
     for entry in entries:
@@ -62,33 +89,46 @@ def sort_entries(entries: Sequence[Path]) -> tuple[dict[str, list[Path]], list[P
             entry.is_dir() and not _is_ours(entry) and any(map(is_table_file, entry.rglob("*")))
         ):
             unnamed.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
-    # Meraki's payloads in positions/ give presence too. What is named after a table comes first.
-    exported = _exported([entry for log in LOGS for entry in tables.get(log, [])] + unnamed)
-    tables = exported | tables
-    exports = {file for files in exported.values() for file in files}
-    holders = exports.union(*(file.parents for file in exports))
+    # Meraki's payloads in positions/ give presence too.
+    named = [entry for log in LOGS for entry in tables.get(log, [])]
+    chosen, exports = _exports(named), _exports(unnamed)
+    found = {file for files in exports.values() for file in files}
+    holders = found.union(*(file.parents for file in found))
     loose = [entry for entry in unnamed if entry not in holders]
-    used = {file for files in tables.values() for file in files}
+    # An export may be only what a plain log beside it was made from, so that log comes first.
+    taken = set(tables)
+    if exports and not named:
+        others = [file for entry in unnamed for file in table_files(entry) if file not in found]
+        if any(is_binary(file) or has_columns(file, LOGS) for file in others):
+            taken, loose = taken.union(LOGS), others
+    for kind, files in exports.items():
+        if not taken.issuperset(kind.own_tables):
+            chosen.setdefault(kind, []).extend(files)
+    tables = _by_table(chosen) | tables
+    used = set(loose).union(*tables.values())
     held = (file for entry in unnamed if entry in holders for file in table_files(entry))
-    note_unread([file for file in held if file not in used])
-    return tables, loose
+    return Entries(tables, loose, [file for file in held if file not in used])
 
 
-def note_unread(files: Sequence[Path]) -> None:
+def note_unread(files: Sequence[Path], why: str = "no table has such a name") -> None:
     if files:
         names = listed((file.name for file in files), most=5)
-        progress.note(f"Not read, since no table has such a name: {names}.")
+        progress.note(f"Not read, since {why}: {names}.")
 
 
-def _exported(entries: Sequence[Path]) -> dict[str, list[Path]]:
-    """The exports at or below these paths, by the tables that they give."""
+def _exports(entries: Sequence[Path]) -> dict[Format, list[Path]]:
+    """The exports at or below these paths."""
     by_format: dict[Format, list[Path]] = {}
     for entry in entries:
         for file in table_files(entry):
             if kind := recognise(file):
                 by_format.setdefault(kind, []).append(file)
+    return by_format
+
+
+def _by_table(exports: dict[Format, list[Path]]) -> dict[str, list[Path]]:
     tables: dict[str, list[Path]] = {}
-    for kind, files in by_format.items():
+    for kind, files in exports.items():
         for name in kind.tables_in(files):
             tables.setdefault(name, []).extend(files)
     return tables
@@ -104,12 +144,18 @@ def is_input(path: Path, source: Path) -> bool:
     """Whether an existing file would be read for this source."""
     if not (path.exists() and source.exists() and path.resolve().is_relative_to(source.resolve())):
         return False
-    entries = [
-        entry
-        for found in find_tables(source, (*LOGS, "interactions")).values()
-        for entry in (found if isinstance(found, list) else [found])
-    ]
-    return any(path.resolve().is_relative_to(entry.resolve()) for entry in entries)
+    if not source.is_dir():
+        return True
+    entries = sort_entries(sorted(source.iterdir()))
+    read = [entry for files in entries.tables.values() for entry in files]
+    read += entries.interactions if entries.has_log else entries.loose
+    return any(path.resolve().is_relative_to(entry.resolve()) for entry in read)
+
+
+def _holds_checkins(entries: Sequence[Path]) -> bool:
+    """Whether one of these is a file of check-ins, and is not passed over for another log."""
+    files = {entry for entry in entries if (kind := recognise(entry)) and kind.is_checkins}
+    return bool(files and files.difference(sort_entries(entries).passed_over))
 
 
 def read_settings(source: Source) -> dict[str, Any]:
@@ -117,8 +163,8 @@ def read_settings(source: Source) -> dict[str, Any]:
     if not isinstance(source, str | os.PathLike):
         return {}
     folder = as_folder(source)
-    kinds = map(recognise, folder.iterdir() if folder else [Path(source)])
-    implied = {"checkins": True} if any(kind and kind.is_checkins for kind in kinds) else {}
+    entries = sorted(folder.iterdir()) if folder else [Path(source)]
+    implied = {"checkins": True} if _holds_checkins(entries) else {}
     if folder is None or not (path := folder / SETTINGS).is_file():
         return implied
     try:

@@ -12,7 +12,6 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.inputs import VISIT_TABLES, Inputs, read_inputs, read_table
 from footfall.interactions import account_for, find_interactions, people, read_interactions
-from footfall.io.files import read_sheets
 from footfall.io.folder import LOG, find_tables, read_settings
 from footfall.io.ids import categories
 from footfall.io.order import sorted_distinct
@@ -118,8 +117,8 @@ def _what_it_holds(sources: dict[str, Any], options: RecommendOptions) -> str:
     """A log with no name is known by its columns."""
     if "interactions" in sources or LOG not in sources:
         return "items" if "interactions" in sources else "shops"
-    finder, schemas = Reader(options).finder, [SCHEMAS[name] for name in ("interactions", *LOGS)]
-    sheets = read_sheets(sources[LOG], lambda rows: finder.header_row(rows, schemas))
+    reader, schemas = Reader(options), [SCHEMAS[name] for name in ("interactions", *LOGS)]
+    finder, sheets = reader.finder, reader.sheets(sources[LOG], *schemas)
     kinds = {finder.match(each.origin, each.headers, schemas)[0].name for each in islice(sheets, 1)}
     return "shops" if kinds.intersection(LOGS) else "items"
 

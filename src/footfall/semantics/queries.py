@@ -11,7 +11,7 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.io.cells import Cells
 from footfall.io.delimited import as_utf8
-from footfall.io.files import format_of, read_sheets
+from footfall.io.files import format_of
 from footfall.io.ids import as_text
 from footfall.io.reader import Reader
 from footfall.io.sheet import Source
@@ -34,7 +34,7 @@ def read_queries(source: Queries, reader: Reader) -> pl.Series:
         if any(isinstance(query, list | tuple | dict | bytes | Path) for query in source):
             raise InputError("Give the queries as a path, a frame, or a list of text.")
         return pl.Series([_encodable(query) for query in source], dtype=pl.String)
-    sheets = read_sheets(source, lambda rows: reader.finder.header_row(rows, [QUERIES]))
+    sheets = reader.sheets(source, QUERIES)
     cells = Cells(sheets, [QUERIES], reader.finder, reader.options.skip_bad_rows)
     if not cells.parts:
         raise InputError(f"{source} is empty. Give a table with a query column.")

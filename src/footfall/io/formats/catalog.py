@@ -1,5 +1,6 @@
 """The formats that are read, and how each is known by its content."""
 
+import json
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -7,12 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from footfall.errors import InputError
+from footfall.io.columns import ColumnFinder
 from footfall.io.formats.text import blocks, head_of
-from footfall.tables import LOGS, MAX_HEADER_ROW, MAX_PLAN_BYTES
+from footfall.tables import LOGS, MAX_HEADER_ROW, MAX_PLAN_BYTES, SCHEMAS
 
 _JSON = r"\A\s*[\[{]"
 _NEAR_THE_TOP = rf"\A(?:.*\n){{0,{MAX_HEADER_ROW}}}?"
 _SEGMENT_CALLS = "track|page|screen|identify|group|alias"
+# The tables that ask for so many columns that no export has them by chance.
+_TELLING = (*LOGS, "searches", "interactions")
 _BINARY = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -26,7 +30,6 @@ class Format:
     # For tables that only some files give: a pattern that such a file has somewhere.
     marks: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_checkins: bool = False
-    is_flat: bool = False  # also an ordinary table, for one who names its columns
 
     @property
     def own_tables(self) -> Sequence[str]:
@@ -84,7 +87,6 @@ _ALL = (
         ("presence",),
         "visitor=mac, place=ap_mac, time=assoc_time, dwell=duration",
         (_JSON, _key("assoc_time"), _key("mac"), _key("duration")),
-        is_flat=True,
     ),
     Format(
         "ga4",
@@ -106,7 +108,6 @@ _ALL = (
         ("presence",),
         "visitor=callingstationid, place=calledstationid, time=acctstarttime, end=acctstoptime",
         (r"\A\s*[^\s\[{]", _header("acctstarttime", "callingstationid", "calledstationid")),
-        is_flat=True,
     ),
     Format(
         "squid",
@@ -146,7 +147,7 @@ def recognise(path: Path) -> Format | None:
     """None for an ordinary table, and for a file that cannot be opened: its reader says why."""
     if is_imdf(path):
         return FORMATS["imdf"]
-    if not path.is_file() or path.name.lower().removesuffix(".gz").endswith(_BINARY):
+    if not path.is_file() or is_binary(path):
         return None
     try:
         head = head_of(path)
@@ -156,8 +157,28 @@ def recognise(path: Path) -> Format | None:
         # A sign that is tied to the start is not looked for anywhere else.
         found = ((re.match if r"\A" in sign else re.search)(sign, head) for sign in each.signs)
         if each.signs and all(found):
-            return each
+            is_plan = all(re.search(_key(name), head) for name in ("features", "geometry"))
+            return None if is_plan or has_columns(path, _TELLING) else each
     return None
+
+
+def is_binary(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(_BINARY)
+
+
+def has_columns(file: Path, tables: Sequence[str], chosen: Mapping[str, str] | None = None) -> bool:
+    """Whether a text file begins as one of these tables. If so it is one, whatever else it has."""
+    try:
+        head = head_of(file).lstrip()
+        if head.startswith(("{", "[")):
+            first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\n"))[0]
+            headers = list(first) if isinstance(first, dict) else []
+        else:
+            headers = re.split(r"[,;\t|]", head.partition("\n")[0])
+    except (InputError, ValueError, RecursionError):
+        return False
+    schemas = [SCHEMAS[name] for name in tables if name in _TELLING]
+    return ColumnFinder(chosen or {}).fits(headers, schemas)
 
 
 def is_imdf(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """From the exports among a table's files to sheets, with no address left in them."""
 
-import re
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from footfall import progress
-from footfall.io.formats.catalog import FORMATS, Format, recognise
+from footfall.io.formats.catalog import FORMATS, Format, has_columns, recognise
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.leases import Leases
-from footfall.io.formats.text import head_of
 from footfall.io.sheet import Sheet
 from footfall.options import ReadOptions
 from footfall.tables import LOGS, PLAIN, SCHEMAS
@@ -44,13 +42,9 @@ class Exports:
         found = recognise(file)
         if found is None or set(found.tables).isdisjoint(wanted):
             return None
-        return None if found.is_flat and self._names_its_time(file) else found
-
-    def _names_its_time(self, file: Path) -> bool:
-        """Whoever names a file's columns wants it read as a table."""
-        chosen = self._options.column or {}
-        time = chosen.get("presence.time", chosen.get("time"))
-        return time is not None and time.lower() in re.split(r"\W", head_of(file).lower())
+        # Whoever names a file's columns wants it read as a table.
+        chosen = self._options.column
+        return None if chosen and has_columns(file, wanted, chosen) else found
 
     def sheet(self, kind: Format, files: Sequence[Path], wanted: Sequence[str]) -> Sheet:
         key = kind.name, tuple(files)
