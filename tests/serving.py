@@ -130,10 +130,10 @@ class Workers(Calls):
             service.close()
         gc.unfreeze()
 
-    def ask(self, method, path, body=None):
-        return self.run(self.asking(method, path, body))
+    def ask(self, method, path, body=None, headers=None):
+        return self.run(self.asking(method, path, body, headers=headers))
 
-    async def asking(self, method, path, body=None, delay=0):
+    async def asking(self, method, path, body=None, delay=0, headers=None):
         async def receive():
             await asyncio.sleep(delay)
             return {"type": "http.request", "body": json.dumps(body).encode()}
@@ -143,7 +143,8 @@ class Workers(Calls):
 
         sent, (path, _, query) = [], path.encode().partition(b"?")
         scope = {"method": method, "raw_path": path, "query_string": query}
-        scope["headers"] = [(b"authorization", f"Bearer {TOKEN}".encode())]
+        headers = {"authorization": f"Bearer {TOKEN}"} if headers is None else headers
+        scope["headers"] = [(name.encode(), value.encode()) for name, value in headers.items()]
         await next(self._apps)(scope, receive, send)
         return Answer(sent[0]["status"], dict(sent[0]["headers"]), sent[1]["body"].decode())
 

@@ -19,6 +19,12 @@ class Accepted(Struct):
     ignored: Annotated[list[str], Meta(description="Columns that were not stored.")]
 
 
+class Delivered(Struct):
+    accepted: int
+    repeated: int
+    not_used: Annotated[dict[str, int], Meta(description="Other records, by reason.")]
+
+
 class Term(Struct):
     feature: str
     value: float

@@ -33,12 +33,14 @@ class Document(NamedTuple):
 
 
 class Request:
-    __slots__ = ("_length", "_receive", "_visitor", "query")
+    __slots__ = ("_length", "_receive", "_visitor", "headers", "query")
 
     def __init__(
-        self, receive: Callable[[], Awaitable[Message]], length: int, visitor: bytes, query: bytes
+        self, receive: Callable[[], Awaitable[Message]], length: int, visitor: bytes, scope: Message
     ) -> None:
-        self._receive, self._length, self._visitor, self.query = receive, length, visitor, query
+        self._receive, self._length, self._visitor = receive, length, visitor
+        self.query: bytes = scope["query_string"]
+        self.headers: Headers = scope["headers"]
 
     @property
     def visitor(self) -> str:
@@ -111,7 +113,7 @@ class Application:
             if route is None:
                 raise Refusal(405 if methods else 404, "There is no such route. See /schema.")
             length = int(given.get(b"content-length", 0))
-            answer = await route.handle(Request(receive, length, visitor, scope["query_string"]))
+            answer = await route.handle(Request(receive, length, visitor, scope))
             status = 200
             content, headers = answer if type(answer) is Document else (_encode(answer), _JSON)
         except asyncio.CancelledError:

@@ -46,6 +46,11 @@ class Intake:
         given = bodies.decoded(body, _LIST)
         if len(given) > limits.BATCH_ROWS:
             raise Refusal(413, f"A batch has at most {limits.BATCH_ROWS:,} rows. Split it.")
+        return await self.checked(given)
+
+    async def checked(
+        self, given: list[Any], skip_bad_rows: bool = False
+    ) -> tuple[list[Row], list[str]]:
         rows, turn_ends = [], time.perf_counter() + _TURN
         ignored: set[str] = set()
         for index, row in enumerate(given):
@@ -53,7 +58,8 @@ class Intake:
                 rows.append(self._row(row, ignored))
             except (ValueError, msgspec.ValidationError) as problem:
                 told = f"Row {index + 1} (index {index}): {bodies.plainly(problem)}."
-                raise Refusal(400, f"{told} No row was stored.", index=index) from None
+                if not skip_bad_rows:
+                    raise Refusal(400, f"{told} No row was stored.", index=index) from None
             # Not a thread: that would hold the GIL for longer, and reads would wait for it.
             if time.perf_counter() > turn_ends:
                 await asyncio.sleep(0)

@@ -16,10 +16,11 @@ _MOST_ROUTES = 32
 _TOTALS = {
     "events_stored_total": "Events stored.",
     "events_repeated_total": "Events not stored, since their id was known.",
+    "records_not_used_total": "Records from Meraki or Mist that gave no event.",
     "analyses_loaded_total": "Times that a worker put an analysis in service.",
     "analyses_refused_total": "Times that a worker found a new analysis broken.",
 }
-STORED, REPEATED, LOADED, REFUSED = range(len(_TOTALS))
+STORED, REPEATED, NOT_USED, LOADED, REFUSED = range(len(_TOTALS))
 _A_WORKER = len(_TOTALS) + _MOST_ROUTES * _A_ROUTE
 
 

@@ -1,6 +1,5 @@
 """Each route: who may call it, and what it does."""
 
-import asyncio
 import time
 from functools import partial
 from typing import TypeVar
@@ -13,12 +12,14 @@ from footfall.nextplace.live import Trail
 from footfall.server import answers, bodies, limits, metrics, page, suggestions
 from footfall.server.asgi import Document, Request, Route
 from footfall.server.ranking import ranked
+from footfall.server.receivers import Receivers
 from footfall.server.record import record
-from footfall.server.refusal import Refusal, overloaded
+from footfall.server.refusal import Refusal
 from footfall.server.schema import openapi
 from footfall.server.service import Service
 from footfall.server.tokens import ANY, EVENTS, MAIN, SUGGEST, WATCH
 from footfall.server.visitors import Visitor, Visitors
+from footfall.server.waiting import WaitingRoom
 
 _Query = TypeVar("_Query")
 _RANK = msgspec.json.Decoder(bodies.RankRequest, strict=False)
@@ -30,7 +31,7 @@ class Api:
     """A handler's docstring is its summary in the schema."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._waiting_bytes = service, 0
+        self._service, self._room = service, WaitingRoom()
         ranked_for = partial(Route, "GET", scope=SUGGEST, answer=answers.Ranked)
         self.routes = [
             Route("POST", "/v1/events", EVENTS, self.events, answers.Accepted, bodies.Batch),
@@ -45,28 +46,15 @@ class Api:
             Route("GET", "/health", None, self.health, answers.Health),
             Route("GET", "/metrics", WATCH, self.metrics, "text/plain"),
             Route("GET", "/schema", ANY, self.schema, dict),
+            *Receivers(service).routes,
         ]
 
     async def events(self, request: Request) -> answers.Accepted:
         """Store a batch of rows durably, or none of them."""
-        service, held = self._service, 0
-
-        def hold(size: int) -> None:
-            nonlocal held
-            held += size
-            self._waiting_bytes += size
-            if self._waiting_bytes > limits.WAITING_BYTES:
-                raise overloaded()
-
-        try:
-            async with asyncio.timeout(limits.BODY_SECONDS):
-                body = await request.body(limits.BATCH_BYTES, hold)
+        service = self._service
+        async with self._room.body_of(request) as body:
             rows, ignored = await service.served.intake.rows(body)
             new = await service.writer.add(rows) if rows else 0
-        except TimeoutError:
-            raise Refusal(408, f"The body took over {limits.BODY_SECONDS} s to come.") from None
-        finally:
-            self._waiting_bytes -= held
         service.metrics.count(metrics.STORED, new)
         service.metrics.count(metrics.REPEATED, len(rows) - new)
         return answers.Accepted(len(rows), len(rows) - new, ignored)
