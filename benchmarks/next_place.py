@@ -111,7 +111,7 @@ def speed():
         median, high = np.quantile(took[len(trails) :], [0.5, 0.99])
         print(f"One prediction, reasons {reasons}: median {median:.2f} ms, p99 {high:.2f} ms")
 
-    wifi = mall("large", visitors=80_000, tables=["presence"]) / "presence.parquet"
+    wifi = mall("large", visitors=80_000, tables=["presence"]) / "presence"
     count = pl.scan_parquet(wifi).select(pl.len()).collect().item()
     took = in_own_process(small, f"footfall.NextPlace().fit({str(wifi)!r})", 1)
     print("{:,} simulated Wi-Fi rows train in {:.0f} s and {:.1f} GB".format(count, *took))

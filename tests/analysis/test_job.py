@@ -4,6 +4,7 @@ import os
 import polars as pl
 import pytest
 from helpers import SHARED, dated, needs_real_data, presence, standing, steady
+from serving import Workers
 
 import footfall
 from footfall import InputError
@@ -169,3 +170,21 @@ def test_real_logs_as_they_are(tmp_path, name, options, visitors):
     page = analysis.report.read_text()
     assert "Busiest moves" in page or name == "ships"
     assert not any(word in page for word in ("Home (private)", "Church", "Medical Center"))
+
+
+def test_an_apps_interactions_alone_can_be_analysed_and_served(mall_folder, tmp_path):
+    clicks = pl.read_parquet(mall_folder / "interactions.parquet").head(600)
+    clicks.write_csv(tmp_path / "clicks.csv")
+    analysis = footfall.analyze(tmp_path / "clicks.csv", out=tmp_path / "app", timezone="UTC")
+    assert list(analysis.manifest["rows"]) == ["interactions"]
+    assert analysis["summary"]["visitors"].item() == clicks["visitor"].n_unique()
+    with Workers(analysis.folder) as served:
+        assert served.rank(clicks["visitor"][0])["items"]
+        assert served.visitor(clicks["visitor"][0], "/recommendations")["items"]
+        assert "presence" in served.ask("GET", "/v1/visitors/a/next").json["error"]
+
+
+def test_a_log_of_places_is_one_whatever_it_is_called(tmp_path):
+    LOG.write_csv(tmp_path / "clicks.csv")
+    analysis = footfall.analyze(tmp_path / "clicks.csv", out=tmp_path / "results")
+    assert list(analysis.manifest["rows"]) == ["presence"]

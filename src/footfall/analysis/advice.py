@@ -1,10 +1,13 @@
 """What further tables would add to an analysis."""
 
+from footfall.tables import LOGS
 from footfall.visits.activity import Activity
 
 
 def further_tables(activity: Activity) -> list[str]:
     has, places, rules = activity.row_counts.keys(), activity.venue.places, activity.rules
+    if has.isdisjoint(LOGS):
+        return ["Visits are those to the app. A presence or positions table would add places."]
     is_venue = rules.staff_hours > 0
     offers = [
         ("places" not in has, "A places table or floor plan would add names, floors and maps."),

@@ -11,6 +11,7 @@ import polars as pl
 
 from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
+from footfall.analysis.app_only import activity_of, has_places, tables_of_an_app
 from footfall.analysis.feedback import add_live_events
 from footfall.analysis.folder import Analysis
 from footfall.analysis.history import keep_history
@@ -32,7 +33,6 @@ from footfall.store.folders import ANALYSIS
 from footfall.store.key import Hasher, user_hasher
 from footfall.tables import LOGS, SCHEMAS
 from footfall.visits.activity import Activity
-from footfall.visits.find import build_activity
 
 DEMO_VISITORS = 6000
 _PARTS = (analyse_searches, analyse_recommendations, analyse_ranking, keep_history)
@@ -49,18 +49,20 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     chosen, folder = AnalysisOptions.of(keywords, read_settings(source)), Path(out)
     ANALYSIS.check_destination(folder)
     hasher = None if chosen.keep_ids else user_hasher(folder)
-    sources = gather_sources(source, given, wanted=None)
+    sources = tables_of_an_app(source, chosen) or gather_sources(source, {}, wanted=None)
+    sources |= {name: table for name, table in given.items() if table is not None}
     inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
     fed_back = None if live is None else add_live_events(inputs, live, hasher, folder)
-    activity = build_activity(inputs, chosen)
+    activity = activity_of(inputs, chosen)
     parts = [make(inputs, activity, chosen) for make in _PARTS]
     profiles = profile_tables(activity, inputs.rows("visitors"))
     manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
     manifest["live"] = fed_back
-    clues = clues_in(inputs)
+    clues = clues_in(inputs) if has_places(inputs) else None
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
     tables = _results(activity) | profiles
-    parts.append(analyse_next_place(activity, clues, chosen))
+    if clues is not None:
+        parts.append(analyse_next_place(activity, clues, chosen))
     for part in parts:
         tables, manifest = tables | part.tables, manifest | part.facts
     manifest["tables"] = {name: table.height for name, table in tables.items()}

@@ -20,6 +20,7 @@ Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder t
 @commands.command()
 @with_options(AnalysisOptions)
 @with_tables("places", "sensors", "visitors", "counts", "searches", "labels", "links")
+@with_tables("interactions", "items")
 def analyze(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
     out: Folder,

@@ -120,7 +120,5 @@ def _rows(facts: Facts) -> Table:
         for name, it in accounts.items()
         if it["not_used"]
     ]
-    if checked := [name for name in accounts if name in ("interactions", "items")]:
-        notes.append(f"No figure draws on {listed(checked, 'or')} yet.")
     headers = ["Table", "Read", "Not used", "Used"]
     return Table(title="Rows in and out", headers=headers, rows=rows, note=" ".join(notes))

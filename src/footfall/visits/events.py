@@ -23,7 +23,12 @@ def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
         linked = links.select(
             pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids)
         )
-        devices = pl.concat([devices, rows.select("row", "time", "id").join(linked, on="id").select(devices.columns)])
+        devices = pl.concat(
+            [
+                devices,
+                rows.select("row", "time", "id").join(linked, on="id").select(devices.columns),
+            ]
+        )
     owners = _owners(devices.drop_nulls("device"), activity)
     if links is not None:
         first = linked.drop_nulls().with_columns(first=pl.col("device").min().over("id"))
