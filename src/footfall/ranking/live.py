@@ -56,8 +56,11 @@ class LiveRanker:
 
     def best(self, logits: Floats, top: int | None) -> tuple[list[int], list[float]]:
         chances = self.weights.calibrated(logits)
-        best = (-chances).argsort(kind="stable")[:top]
-        return best.tolist(), chances[best].tolist()
+        best = chances.argsort()[: None if top is None else -top - 2 : -1]
+        highest = chances.take(best).tolist()
+        if len(set(highest)) < len(highest):  # only ties need the stable sort, which is slower
+            best = (-chances).argsort(kind="stable")
+        return best[:top].tolist(), highest[:top]
 
     def logits(self, features: Features) -> Floats:
         """Each item's sum of contributions. A feature that training never saw adds nothing."""
