@@ -27,8 +27,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-dev .venv/.installed-# About an hour. Each script can be run alone.
-bench: .venv/.installed-%: pyproject.toml | $(BIN)/python
+.venv/.installed-dev .venv/.installed-bench: .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@ .venv/.installed
 
