@@ -72,9 +72,7 @@ def gain_from_searches():
     activity, clues, options = read_log(searched_mall(), {})
     setting, steps = Setting.with_steps(activity, clues, options)
     cases = choose_cases(activity, steps, options)
-    lesson = Lesson(
-        before(steps, cases.split), setting.ground, len(setting.categories) + 1, options
-    )
+    lesson = setting.lesson(before(steps, cases.split), options)
     plain, semantic = (
         Answerer(method_named(name).learn(lesson), setting.ground).ranks(steps, cases.queries)
         for name in ("cf", "cf-semantic")

@@ -14,7 +14,6 @@ import footfall
 from footfall.learning.metrics import binary_metrics
 from footfall.nextplace.answers import Answerer, in_slices, wishes_of
 from footfall.nextplace.cases import choose_cases
-from footfall.nextplace.method import Lesson
 from footfall.nextplace.ranker import training
 from footfall.nextplace.ranker.columns import column
 from footfall.nextplace.ranker.method import Ranker
@@ -57,7 +56,7 @@ def trust():
         activity, clues, options = read_log(real(name), {"checkins": checkins})
         setting, steps = Setting.with_steps(activity, clues, options)
         cases, ground = choose_cases(activity, steps, options), setting.ground
-        lesson = Lesson(before(steps, cases.split), ground, len(setting.categories) + 1, options)
+        lesson = setting.lesson(before(steps, cases.split), options)
         ranker = Ranker.learn(lesson)
         answers = Answerer(ranker, ground).best(steps, cases.queries, wishes_of(setting.venue), 1)
         hit, tenth = answers.place == cases.place[answers.query], (answers.score * 10).astype(int)

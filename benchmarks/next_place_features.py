@@ -16,7 +16,6 @@ from footfall.kernels import joined, ranges
 from footfall.learning.factorisation import Factorisation
 from footfall.learning.network import scores
 from footfall.nextplace.answers import in_slices
-from footfall.nextplace.method import Lesson
 from footfall.nextplace.ranker import training
 from footfall.nextplace.ranker.candidates import nearest_places
 from footfall.nextplace.ranker.columns import column
@@ -114,7 +113,7 @@ def report(name, found, features, answers, sizes):
 def compare(name, log, since=0.2, dspr=None, **keywords):
     activity, clues, options = read_log(log, keywords)
     setting, steps = Setting.with_steps(activity, clues, options)
-    lesson = Lesson(steps, setting.ground, len(setting.categories) + 1, options)
+    lesson = setting.lesson(steps, options)
     cuts = np.quantile(steps.time, [*np.linspace(since, 0.75 + since / 4, 5), 1]).astype(int)
     periods = [
         lists(lesson, a, np.flatnonzero(steps.follows & (steps.time >= a) & (steps.time < b)), dspr)

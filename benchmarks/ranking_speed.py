@@ -7,12 +7,12 @@ from _shared import best_of, mall
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
+from footfall.learning.chances import sigmoid
 from footfall.ranking.cases import prepare
 from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import read_training_logs
 from footfall.ranking.replay import after_last_rows
 from footfall.ranking.training import logits_of, penalty, train
-from footfall.ranking.weights import sigmoid
 
 logs, _ = read_training_logs(mall("ranking", visitors=6000), {})
 recipe, cases = prepare(logs, None, None)

@@ -21,7 +21,6 @@ from footfall.nextplace.dspr.network import log_odds
 from footfall.nextplace.dspr.packing import WINDOW, pack
 from footfall.nextplace.dspr.shortlist import shortlists
 from footfall.nextplace.dspr.weights import first_weights
-from footfall.nextplace.method import Lesson
 from footfall.nextplace.options import DEMANDS
 from footfall.nextplace.reading import read_log
 from footfall.nextplace.setting import Setting
@@ -54,7 +53,7 @@ LOG = dated(*commuters(24, 20)).drop("dwell")
 def lesson_of(log, places):
     activity, clues, options = read_log(log, {"places": places, "checkins": True})
     setting, steps = Setting.with_steps(activity, clues, options)
-    return Lesson(steps, setting.ground, len(setting.categories) + 1, options)
+    return setting.lesson(steps, options)
 
 
 @pytest.fixture(scope="module")

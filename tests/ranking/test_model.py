@@ -13,6 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 import footfall
 from footfall import InputError, Ranking
 from footfall.cli import main
+from footfall.learning.chances import sigmoid
 from footfall.ranking import cases as limits
 from footfall.ranking import regression
 from footfall.ranking.cases import prepare
@@ -20,7 +21,7 @@ from footfall.ranking.features import Column, Recipe
 from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import read_training_logs
 from footfall.ranking.training import logits_of
-from footfall.ranking.weights import Weights, sigmoid
+from footfall.ranking.weights import Weights
 from footfall.tables import DAY
 
 LATER = 20_600 * DAY

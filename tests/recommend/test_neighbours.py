@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footfall.recommend.blend import PRIOR, fit_blend, softmax
+from footfall.learning.chances import softmax
+from footfall.recommend.blend import PRIOR, fit_blend
 from footfall.recommend.companions import Reach, companions
 from footfall.recommend.neighbours import View, nearest, top_positions, votes
 from footfall.recommend.shelf import as_vector, build_shelf

@@ -7,7 +7,7 @@ from footfall.analysis.part import Part
 from footfall.nextplace.answers import Answerer
 from footfall.nextplace.cases import NoCasesError, choose_cases
 from footfall.nextplace.evaluate import USUAL_METHODS, accuracy_table
-from footfall.nextplace.method import Lesson, method_named
+from footfall.nextplace.method import method_named
 from footfall.nextplace.model import NextPlace
 from footfall.nextplace.options import NextPlaceOptions
 from footfall.nextplace.ranker.method import Ranker
@@ -25,7 +25,7 @@ def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOption
         return Part()
     setting, steps = Setting.with_steps(activity, clues, options)
     chosen = NextPlaceOptions(max_cases=_CASES)
-    whole = Lesson(steps, setting.ground, len(setting.categories) + 1, chosen)
+    whole = setting.lesson(steps, chosen)
     try:
         cases = choose_cases(activity, steps, chosen)
     except NoCasesError:

@@ -7,7 +7,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
-from footfall.cli.terminal import deliver, refuse_to_replace, say, working
+from footfall.cli.terminal import deliver, refuse_to_replace, training
 from footfall.errors import InputError
 from footfall.options import IntentOptions, VisitOptions
 
@@ -43,14 +43,11 @@ def train(
     """Learn a model from labels, and print how each classifier does. With none, from searches."""
     from footfall.intent.evaluate import evaluation
     from footfall.intent.evidence import read_evidence
-    from footfall.store.folders import MODEL
 
-    MODEL.check_destination(out)
-    model = footfall.Intent(method)
-    with working():
+    with training(out):
+        model = footfall.Intent(method)
         evidence = read_evidence(log, given)
         model.train(evidence, given["labels"] is not None).save(out)
-    say(f"Wrote {out}.")
     if evidence.has_labels:
         deliver(lambda: evaluation(evidence), None)
 

@@ -7,7 +7,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
-from footfall.cli.terminal import deliver, say, working
+from footfall.cli.terminal import deliver, training
 from footfall.nextplace.options import METHODS, NextPlaceOptions
 from footfall.options import ReadOptions
 from footfall.wording import listed
@@ -36,12 +36,8 @@ def train(
     **keywords: Any,
 ) -> None:
     """Learn a model from a log."""
-    from footfall.store.folders import MODEL
-
-    MODEL.check_destination(out)
-    with working():
+    with training(out):
         footfall.NextPlace(method).fit(log, **keywords).save(out)
-    say(f"Wrote {out}.")
 
 
 @commands.command()

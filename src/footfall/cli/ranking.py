@@ -7,7 +7,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import ModelOut, Out, with_options, with_tables
-from footfall.cli.terminal import deliver, say, working
+from footfall.cli.terminal import deliver, training
 from footfall.errors import InputError
 from footfall.options import ReadOptions, as_unicode
 from footfall.ranking.options import RankingOptions
@@ -26,12 +26,8 @@ Presence = Annotated[Path | None, typer.Option(metavar="FILE", help="Where visit
 @_with_tables
 def train(interactions: Clicks, out: ModelOut, presence: Presence = None, **keywords: Any) -> None:
     """Learn a weight for each item and feature."""
-    from footfall.store.folders import MODEL
-
-    MODEL.check_destination(out)
-    with working():
+    with training(out):
         footfall.Ranking().fit(interactions, presence=presence, **keywords).save(out)
-    say(f"Wrote {out}.")
 
 
 @commands.command()

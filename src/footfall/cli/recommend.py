@@ -7,7 +7,7 @@ import typer
 
 import footfall
 from footfall.cli.flags import ModelOut, Out, with_options, with_tables
-from footfall.cli.terminal import deliver, say, working
+from footfall.cli.terminal import deliver, training
 from footfall.options import VisitOptions
 from footfall.recommend.options import METHODS, EvaluateOptions, RecommendOptions
 from footfall.wording import listed
@@ -32,12 +32,8 @@ def train(
     **given: Any,
 ) -> None:
     """Learn to suggest items from interactions, or shops from stays."""
-    from footfall.store.folders import MODEL
-
-    MODEL.check_destination(out)
-    with working():
+    with training(out):
         footfall.Recommender(method).fit(log, **given).save(out)
-    say(f"Wrote {out}.")
 
 
 @commands.command()

@@ -88,6 +88,17 @@ def working() -> Iterator[None]:
             logger.setLevel(level)
 
 
+@contextmanager
+def training(out: Path) -> Iterator[None]:
+    """For a block that learns a model and saves it at `out`, which is checked first."""
+    from footfall.store.folders import MODEL
+
+    MODEL.check_destination(out)
+    with working():
+        yield
+    say(f"Wrote {out}.")
+
+
 def refuse_to_replace(out: Path | None, edits: str) -> None:
     """For a result that people fill in by hand."""
     if out is not None and out.exists():

@@ -10,9 +10,8 @@ from footfall.kernels import ints
 from footfall.options import SearchOptions
 from footfall.semantics.matcher import Matcher
 from footfall.venue.sensitive import has_sensitive_word
-from footfall.venue.venue import Venue
+from footfall.venue.venue import FLOOR_METRES, Venue
 
-_FLOOR_METRES = 40.0  # what changing floor is worth, in walking
 _CANDIDATES, _LISTED = 10, 5
 _ORIGINS_AT_ONCE = 500
 
@@ -117,7 +116,7 @@ class Offer:
         x, y = (here[axis].to_numpy()[:, None] - shops[axis].to_numpy() for axis in "xy")
         floors = pl.concat([here["floor"], shops["floor"]]).rank("dense").fill_null(0).to_numpy()
         other_floor = floors[: here.height, None] != floors[here.height :]
-        metres = np.nan_to_num(np.hypot(x, y), nan=1e9) + _FLOOR_METRES * other_floor
+        metres = np.nan_to_num(np.hypot(x, y), nan=1e9) + FLOOR_METRES * other_floor
         nearest = ints(shops["code"])[np.argsort(metres, axis=1, kind="stable")[:, :_CANDIDATES]]
         return origins[np.repeat(np.arange(origins.height), nearest.shape[1])].with_columns(
             shop=nearest.ravel()

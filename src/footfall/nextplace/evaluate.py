@@ -1,6 +1,7 @@
 """How often each method is right about the end of a log, having learned from its beginning."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from footfall.kernels import Bools, Ints
 from footfall.learning.metrics import margin_of_mean, ranking_metrics, reciprocal
 from footfall.nextplace.answers import Answerer
 from footfall.nextplace.cases import Cases, are_returns, choose_cases, with_short_history
-from footfall.nextplace.method import Lesson, method_named
+from footfall.nextplace.method import method_named
 from footfall.nextplace.options import METHODS, some_of
 from footfall.nextplace.reading import read_log
 from footfall.nextplace.setting import Setting
@@ -45,8 +46,7 @@ def evaluate_next_place(
     activity, clues, options = read_log(presence, keywords)
     setting, steps = Setting.with_steps(activity, clues, options)
     cases = choose_cases(activity, steps, options, test_from, scored, time_known)
-    known, categories = before(steps, cases.split), len(setting.categories) + 1
-    lesson = Lesson(known, setting.ground, categories, options, (time_known,))
+    lesson = replace(setting.lesson(before(steps, cases.split), options), time_known=(time_known,))
     seen = with_short_history(cases, activity) if short_history else cases
     ranks = {}
     for name, kind in kinds.items():

@@ -9,10 +9,9 @@ import polars as pl
 from footfall.kernels import Bools, Floats, Ints, inner, ints
 from footfall.nextplace.steps import sealed
 from footfall.venue.tree import Tree, holds
-from footfall.venue.venue import Venue
+from footfall.venue.venue import FLOOR_METRES, Venue
 
 _MOST_CATEGORIES = 500  # counts of moves between them are a square table
-_FLOOR_METRES = 40.0  # what changing floor is worth, in walking
 
 
 class Ground(NamedTuple):
@@ -72,7 +71,7 @@ def metres(ground: Ground, one: int, other: int) -> float:
     floors = (
         ground.floor[one] != ground.floor[other] and ground.floor[one] * ground.floor[other] > 0
     )
-    return float(np.sqrt(across * across + along * along) + _FLOOR_METRES * floors)
+    return float(np.sqrt(across * across + along * along) + FLOOR_METRES * floors)
 
 
 @inner

@@ -65,18 +65,6 @@ class Searches:
         return pl.concat([shops, kinds], how="diagonal_relaxed").fill_null(-1)
 
 
-def by_device(rows: pl.DataFrame, links: pl.DataFrame | None, ids: pl.Series) -> pl.DataFrame:
-    """A login's search is one by each device that is linked to it."""
-    made = rows.select("time", "query", visitor=codes_among(rows["visitor"], ids))
-    if links is not None:
-        devices = links.select(
-            login=pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids)
-        )
-        linked = rows.with_columns(login=pl.col("visitor").cast(pl.String)).join(devices, "login")
-        made = pl.concat([made, linked.select("time", "query", visitor="device")])
-    return made.drop_nulls().unique()
-
-
 def companion_hints(parties: pl.DataFrame, ids: pl.Series, steps: Steps) -> pl.DataFrame:
     """Once a party has left, each member knows the places where the others had been before it."""
     members = parties.select(

@@ -14,7 +14,7 @@ from footfall.io.sheet import Source
 from footfall.nextplace.answers import Answerer, in_slices, wishes_of
 from footfall.nextplace.histories import Histories
 from footfall.nextplace.live import LiveNextPlace
-from footfall.nextplace.method import Lesson, Method, method_named
+from footfall.nextplace.method import Method, method_named
 from footfall.nextplace.options import METHODS
 from footfall.nextplace.reading import read_log
 from footfall.nextplace.setting import Setting
@@ -67,7 +67,7 @@ class NextPlace:
         setting, steps = Setting.with_steps(activity, clues, options)
         del activity
         progress.step("Training next place")
-        lesson = Lesson(steps, setting.ground, len(setting.categories) + 1, options)
+        lesson = setting.lesson(steps, options)
         self._fitted = setting, kind.learn(lesson)
         vars(self).pop("live", None)
         return self
@@ -155,5 +155,5 @@ class NextPlace:
             setting, name = Setting.load(path, index), one_of(*METHODS)(index["method"])
         kind = method_named(name)  # a missing library is no damage to the model
         with open_model(Path(folder), _TASK, "next"):
-            method = kind.load(path, setting.ground, len(setting.categories) + 1)
+            method = kind.load(path, setting.ground, setting.category_codes)
         return cls.of(name, setting, method)

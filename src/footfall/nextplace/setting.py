@@ -12,12 +12,15 @@ import polars as pl
 from footfall import progress
 from footfall.io.clock import Clock
 from footfall.nextplace.ground import Ground, as_ground, main_categories
-from footfall.nextplace.hints import Searches, as_hints, by_device, companion_hints
+from footfall.nextplace.hints import Searches, as_hints, companion_hints
+from footfall.nextplace.method import Lesson
+from footfall.nextplace.options import NextPlaceOptions
 from footfall.nextplace.steps import Hints, Steps, as_heard, as_steps
 from footfall.options import SearchOptions
 from footfall.semantics.settings import portable
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
+from footfall.visits.events import by_device
 from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
 
@@ -55,6 +58,14 @@ class Setting:
     def ground(self) -> Ground:
         return as_ground(self.venue, self.categories, self.rules.checkins)
 
+    @property
+    def category_codes(self) -> int:
+        """With 0, for places that have none."""
+        return len(self.categories) + 1
+
+    def lesson(self, steps: Steps, options: NextPlaceOptions) -> Lesson:
+        return Lesson(steps, self.ground, self.category_codes, options)
+
     def ground_of(self, venue: Venue) -> Ground:
         """For this venue, which may since have gained places."""
         if len(venue) == len(self.venue):
@@ -68,7 +79,8 @@ class Setting:
     def hints(self, clues: Clues, ids: pl.Series, all_steps: Callable[[], Steps]) -> Hints:
         parts = []
         if "searches" in clues and self.matching is not None:
-            made = by_device(clues["searches"], clues.get("links"), ids)
+            made = by_device(clues["searches"], clues.get("links"), ids, "time", "query")
+            made = made.rename({"device": "visitor"}).drop_nulls().unique()
             parts.append(self.searches.hints(made, self.categories))
         elif "searches" in clues and clues["searches"].height:
             progress.note("The searches are not used, since the model learned without any.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from footfall.kernels import Floats, Ints
-from footfall.ranking.weights import softmax
+from footfall.learning.chances import softmax
 
 _USUAL = np.array([1.0, 1.0])  # Bayes' rule, were the logits exact
 _PULL = 5.0  # towards that, worth about as many clicks

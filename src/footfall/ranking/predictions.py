@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from footfall.learning.chances import sigmoid
 from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import Logs
 from footfall.ranking.replay import after_last_rows
-from footfall.ranking.weights import sigmoid
 
 _RANKING = {"person": pl.UInt32, "rank": pl.Int64, "item": pl.String, "score": pl.Float64}
 _TERMS = dict.fromkeys(("logit", "uncalibrated"), pl.Float64) | {

@@ -12,7 +12,7 @@ import polars as pl
 from scipy import sparse
 
 from footfall.kernels import Floats, Ints
-from footfall.ranking.weights import sigmoid
+from footfall.learning.chances import sigmoid
 
 _BLOCK = 64
 _MOST_STEPS = 50

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from footfall.kernels import Floats
+from footfall.learning.chances import softmax
 
 FILE = "weights.json"
 DECIMALS = 9
@@ -64,18 +65,3 @@ class Weights:
 def _by_line(members: Iterable[tuple[str, object]]) -> bytes:
     lines = (b": ".join(map(msgspec.json.encode, member)) for member in members)
     return b"{\n" + b",\n".join(lines) + b"\n}"
-
-
-def sigmoid(logits: Floats) -> Floats:
-    """
-    >>> round(float(sigmoid(np.array(2.17 - 1.53))), 3)
-    0.655
-    """
-    chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
-    return chances
-
-
-def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds

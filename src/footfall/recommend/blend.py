@@ -21,11 +21,6 @@ def situation(visit: Visit) -> Floats:
     return np.array([1, np.log1p(len(visit.current.item)) / 2 - 0.7, np.log1p(earlier) / 4 - 0.7])
 
 
-def softmax(scores: Floats) -> Floats:
-    raised = np.exp(scores - scores.max(initial=-np.inf))
-    return np.asarray(raised / raised.sum())
-
-
 def fit_blend(lessons: Sequence[tuple[Floats, Floats, Floats]]) -> Floats:
     """By Newton's method, from each case's signals, situation, and candidates' shares of truth."""
     lessons = [lesson for lesson in lessons if lesson[2].any()]

@@ -6,8 +6,9 @@ import numpy as np
 
 from footfall import progress
 from footfall.kernels import Floats, Ints
+from footfall.learning.chances import softmax
 from footfall.learning.splits import sample
-from footfall.recommend.blend import PRIOR, fit_blend, situation, softmax
+from footfall.recommend.blend import PRIOR, fit_blend, situation
 from footfall.recommend.cases import Case, cases
 from footfall.recommend.memory import Memory
 from footfall.recommend.methods import (

@@ -53,9 +53,6 @@ class Facts:
         venue = self.activity.venue
         return venue.places["place"].filter(venue.is_part_of_a_place)
 
-    @cached_property
+    @property
     def unit(self) -> str:
-        """What one visitor is."""
-        if self.activity.rules.checkins:
-            return "accounts"
-        return "devices" if self.activity.rules.stop_radius is None else "tracks"
+        return self.activity.rules.unit

@@ -1,11 +1,8 @@
 """The report: one HTML file that needs no network."""
 
-import base64
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import jinja2
 import polars as pl
 
 from footfall.report import (
@@ -27,6 +24,7 @@ from footfall.report import (
 from footfall.report.blocks import SHADES, Block, Section, shade
 from footfall.report.canvas import WIDTH
 from footfall.report.facts import Facts
+from footfall.report.templating import templates_of
 from footfall.tables import MIN_VISITORS
 from footfall.visits.activity import Activity
 from footfall.wording import day, duration
@@ -54,16 +52,8 @@ def render(
         Section(title, [block for make in makers for block in make(facts)])
         for title, makers in ((_FIGURES if has_figures else {}) | _ALWAYS).items()
     ]
-    loader = jinja2.PackageLoader("footfall.report")
-    templates = jinja2.Environment(
-        loader=loader,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
+    templates, script, digest = templates_of("footfall.report", "sort.js")
     templates.globals.update(shade=shade, shades=SHADES, width=WIDTH)
-    script = loader.get_source(templates, "sort.js")[0]
     too_few = f"The log has fewer than {MIN_VISITORS} visitors, so this report shows no figures."
     return templates.get_template("page.html").render(
         name=manifest["name"][:200],
@@ -78,7 +68,7 @@ def render(
         terms=list(definitions.terms(facts)),
         version=manifest["footfall_version"],
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=digest,
     )
 
 

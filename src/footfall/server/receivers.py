@@ -57,9 +57,7 @@ class Receivers:
                 raise Refusal(status, str(problem)) from None
             # A vendor cannot mend a record and send it again, so the others are kept.
             rows, _ = await served.intake.checked(delivery.rows, skip_bad_rows=True)
-            new = await service.writer.add(rows) if rows else 0
-        service.metrics.count(metrics.STORED, new)
-        service.metrics.count(metrics.REPEATED, len(rows) - new)
+            new = await service.store(rows)
         unfit = len(delivery.rows) - len(rows)
         not_used = delivery.not_used | ({"does not suit the analysis": unfit} if unfit else {})
         service.metrics.count(metrics.NOT_USED, sum(not_used.values()))

@@ -9,7 +9,7 @@ import msgspec
 
 from footfall.errors import InputError
 from footfall.nextplace.live import Trail
-from footfall.server import answers, bodies, limits, metrics, page, suggestions
+from footfall.server import answers, bodies, limits, page, suggestions
 from footfall.server.asgi import Document, Request, Route
 from footfall.server.ranking import ranked
 from footfall.server.receivers import Receivers
@@ -54,9 +54,7 @@ class Api:
         service = self._service
         async with self._room.body_of(request) as body:
             rows, ignored = await service.served.intake.rows(body)
-            new = await service.writer.add(rows) if rows else 0
-        service.metrics.count(metrics.STORED, new)
-        service.metrics.count(metrics.REPEATED, len(rows) - new)
+            new = await service.store(rows)
         return answers.Accepted(len(rows), len(rows) - new, ignored)
 
     async def rank(self, request: Request) -> answers.Ranked:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import time
+from collections.abc import Sequence
 from contextlib import closing
 
 from footfall.errors import InputError
@@ -13,7 +14,7 @@ from footfall.server.served import Served
 from footfall.server.settings import Settings
 from footfall.server.visitors import Visitors
 from footfall.server.warming import warm
-from footfall.store.database import open_database
+from footfall.store.database import Row, open_database
 from footfall.store.folders import ANALYSIS
 from footfall.store.key import hasher_of
 
@@ -31,6 +32,13 @@ class Service:
         self.slow = Lane(open_database(settings.database))
         self.tracer = Lane(open_database(settings.database))
         self._put_in_service(*self._load())
+
+    async def store(self, rows: Sequence[Row]) -> int:
+        """Returns once the rows are durable, with the number that were new."""
+        new = await self.writer.add(rows) if rows else 0
+        self.metrics.count(metrics.STORED, new)
+        self.metrics.count(metrics.REPEATED, len(rows) - new)
+        return new
 
     def close(self) -> None:
         for each in (self.writer, self.slow, self.tracer, self._reader):

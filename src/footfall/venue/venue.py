@@ -34,6 +34,7 @@ PLACES = pl.Schema(
 COVERAGE = pl.Schema(
     {"sensor": pl.String(), "place": pl.String(), "area": pl.Float64(), "share": pl.Float64()}
 )
+FLOOR_METRES = 40.0  # what changing floor is worth, in walking
 _NEVER = 1 << 40
 
 

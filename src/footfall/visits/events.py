@@ -17,20 +17,10 @@ def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
     A login stands for each device linked to it. `person` is a code that counts distinct visitors.
     """
     table, ids = inputs.tables[name], activity.visitor_ids
-    rows = table.rows.with_row_index("row").with_columns(id=pl.col("visitor").cast(pl.String))
-    devices = rows.select("row", "time", device=codes_among(rows["visitor"], ids))
-    if (links := inputs.rows("links")) is not None:
-        linked = links.select(
-            pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids)
-        )
-        devices = pl.concat(
-            [
-                devices,
-                rows.select("row", "time", "id").join(linked, on="id").select(devices.columns),
-            ]
-        )
-    owners = _owners(devices.drop_nulls("device"), activity)
+    rows, links = table.rows.with_row_index("row"), inputs.rows("links")
+    owners = _owners(by_device(rows, links, ids, "row", "time"), activity)
     if links is not None:
+        linked = _linked(links, ids)
         first = linked.drop_nulls().with_columns(first=pl.col("device").min().over("id"))
         first = first.group_by("device").agg(pl.col("first").min())
         owners = owners.with_columns(pl.col("person").replace(first["device"], first["first"]))
@@ -47,7 +37,22 @@ def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
         kept = rows.filter(~left_out)
         table.counts.drop(reason, rows.height - kept.height)
         rows = kept
-    return rows.drop("row", "id", "is_staff", "visitor")
+    return rows.drop("row", "is_staff", "visitor")
+
+
+def by_device(
+    rows: pl.DataFrame, links: pl.DataFrame | None, ids: pl.Series, *columns: str
+) -> pl.DataFrame:
+    """Some columns, with a code among `ids` for the row's own `device` and for each linked one."""
+    made = rows.select(*columns, device=codes_among(rows["visitor"], ids))
+    if links is not None:
+        logins = rows.select(*columns, id=pl.col("visitor").cast(pl.String))
+        made = pl.concat([made, logins.join(_linked(links, ids), on="id").select(made.columns)])
+    return made.drop_nulls("device")
+
+
+def _linked(links: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    return links.select(pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids))
 
 
 def _owners(devices: pl.DataFrame, activity: Activity) -> pl.DataFrame:

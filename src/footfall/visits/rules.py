@@ -30,6 +30,13 @@ class Rules:
     stop_time: float | None = None
     spot_size: float | None = None
 
+    @property
+    def unit(self) -> str:
+        """What one visitor is."""
+        if self.checkins:
+            return "accounts"
+        return "devices" if self.stop_radius is None else "tracks"
+
 
 def choose_visit_gap(log: pl.DataFrame, options: StayOptions) -> float:
     if options.visit_gap is not None:

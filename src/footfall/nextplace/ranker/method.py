@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from footfall.kernels import Floats, Ints, kernel
 from footfall.learning import network
+from footfall.learning.chances import sigmoid
 from footfall.learning.descent import QUICK, THOROUGH
 from footfall.learning.network import Network, scores
 from footfall.nextplace.ground import Ground
@@ -117,7 +118,7 @@ class Ranker:
         if "leaving" in self.networks:
             situation = np.ascontiguousarray(features[:, SITUATION_BEGINS:])
             odds = odds + scores(self.networks["leaving"], situation)
-        return np.asarray(1 / (1 + np.exp(-odds)))
+        return sigmoid(odds)
 
     def save(self, folder: Path) -> None:
         np.savez_compressed(folder / "everyone.npz", **counting.as_arrays(self.everyone))

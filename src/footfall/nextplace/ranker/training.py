@@ -7,6 +7,7 @@ import numpy as np
 
 from footfall import progress
 from footfall.kernels import Bools, Floats, Ints
+from footfall.learning.chances import sigmoid
 from footfall.learning.descent import QUICK, THOROUGH, Effort, softmax_by_group, train
 from footfall.learning.network import Network
 from footfall.learning.splits import sample
@@ -191,7 +192,7 @@ def learn_leaving(lesson: Lesson, periods: list[Period]) -> Network | None:
     examples = _gathered(parts, len(rows))
 
     def slope(found: Floats, rows: Ints, _: Ints) -> Floats:
-        chance = 1 / (1 + np.exp(-found - examples.offset[rows]))
+        chance = sigmoid(found + examples.offset[rows])
         return np.asarray(chance - examples.is_answer[rows])
 
     return train(examples.features[:, :0], examples.situations, examples.sizes, slope, QUICK)
