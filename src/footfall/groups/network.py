@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from footfall.groups.components import components
-from footfall.io.output import replacing
+from footfall.io.paths import put
 from footfall.kernels import ints
 from footfall.options import one_of, parsed
 
@@ -49,7 +49,7 @@ def write_graphml(pairs: pl.DataFrame, communities: pl.DataFrame, path: Path) ->
         f'<data key="close">{close}</data></edge>\n'
         for visitor, other, weight, close in pairs.iter_rows()
     )
-    with replacing(path) as file:
+    with put(path) as file:
         for lines in ([_HEAD], nodes, edges, ["</graph>\n</graphml>\n"]):
             file.writelines(line.encode() for line in lines)
 

@@ -1,9 +1,6 @@
 """Result tables as CSV, Parquet, JSON or xlsx."""
 
-import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +8,7 @@ import polars as pl
 
 from footfall.errors import InputError
 from footfall.io.folder import is_input
+from footfall.io.paths import is_remote, put
 from footfall.wording import listed
 
 _ENDINGS = (".csv", ".parquet", ".json", ".xlsx")
@@ -25,7 +23,7 @@ def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
         raise InputError(f"--out {path}: end the name in {listed(_ENDINGS, 'or')}.")
     if any(is_input(path, source) for source in inputs):
         raise InputError(f"--out {path} is one of the inputs. Give the result another name.")
-    if not path.parent.is_dir() or path.is_dir():
+    if path.is_dir() or not (is_remote(path) or path.parent.is_dir()):
         raise InputError(f"--out {path}: give a file's name in a folder that exists.")
 
 
@@ -66,24 +64,9 @@ def _write_workbook(table: pl.DataFrame, stream: IO[bytes]) -> None:
         )
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write whole or not at all, and for the owner alone: results name visitors."""
-    try:
-        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    except OSError as problem:
-        raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
-    try:
-        with os.fdopen(handle, "wb") as stream:
-            yield stream
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-
-
 def write_table(table: pl.DataFrame, path: Path) -> None:
     check_destination(path)
-    with replacing(path) as stream:
+    with put(path) as stream:
         if path.suffix.lower() == ".parquet":
             table.write_parquet(stream)
         elif path.suffix.lower() == ".json":

@@ -17,24 +17,13 @@ from footfall.io.counters import checked_counts
 from footfall.io.files import read_sheets
 from footfall.io.formats.reading import Exports
 from footfall.io.ids import VisitorNames
-from footfall.io.numbers import extremes
 from footfall.io.order import sorted_distinct
 from footfall.io.sheet import Sheet, Source
+from footfall.io.strays import drop_strays
 from footfall.options import ReadOptions
-from footfall.tables import (
-    DAY,
-    LOGS,
-    MAX_ROW_DAYS,
-    MAX_SPAN_YEARS,
-    SCHEMAS,
-    SECOND,
-    RowCounts,
-    Schema,
-)
+from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts, Schema
 from footfall.wording import listed, quoted
 
-_STRAY_SHARE = 0.001
-_YEAR = 366 * DAY
 _EXPORTED_AS = {"queries": "searches"}
 
 
@@ -103,8 +92,11 @@ class Reader:
         name = cells.schema.name
         return Table(name, origin, parsed.rows, cells.counts, parsed.elapsed, parsed.zone, cells)
 
-    def settle(self, table: Table, clock: Clock) -> None:
-        """Place times on the clock, drop unused rows and duplicates, and sort a log."""
+    def settle(self, table: Table, clock: Clock, whole: bool = True) -> None:
+        """Place times on the clock, drop unused rows and duplicates, and sort a log.
+
+        A batch is not `whole`: which of its times are strays depends on the other batches.
+        """
         cells, rows = table.cells, table.rows
         if cells is None:
             return
@@ -119,8 +111,8 @@ class Reader:
             rows = rows.drop("time_is_wall", "end_is_wall", strict=False)
         if table.name == "counts":
             rows = checked_counts(rows, cells)
-        if table.name in LOGS and not table.elapsed:
-            _drop_stray_times(rows["time"], cells)
+        if whole and table.name in LOGS and not table.elapsed:
+            drop_strays(rows["time"], cells)
         if not cells.in_use.all():
             rows = rows.filter(cells.in_use)
         table.cells = None
@@ -157,23 +149,3 @@ def _with_ends(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
         end = pl.col("time") + length.round().cast(pl.Int64, strict=False)
         rows = rows.with_columns(end=pl.coalesce("end", end) if "end" in rows.columns else end)
     return rows.drop("dwell", strict=False)
-
-
-def _drop_stray_times(times: pl.Series, cells: Cells) -> None:
-    """A sensor that restarts with its clock unset must not stretch the log over decades."""
-    low, high = extremes(times)
-    if not high - low > _YEAR:
-        return
-    first = times.quantile(_STRAY_SHARE, "higher") or 0
-    last = times.quantile(1 - _STRAY_SHARE, "lower") or 0
-    if len(times) * _STRAY_SHARE >= 0.01 and first <= last:
-        days = (times // DAY).drop_nulls().unique().sort()
-        era = (days.diff() * DAY > _YEAR).fill_null(False).cum_sum()
-        core = era.filter(days.is_between(first // DAY, last // DAY)).unique()
-        kept = days.filter(era.is_in(core.implode()))
-        low, high = kept[0] * DAY, (kept[-1] + 1) * DAY - 1
-        cells.drop(~times.is_between(low, high), "time over a year from all others")
-    if high - low > MAX_SPAN_YEARS * _YEAR:
-        middle = times.quantile(0.5) or 0
-        row = (times.set(~times.is_between(low, high), None) - middle).abs().arg_max() or 0
-        cells.fail(row, "time", f"makes the log span over {MAX_SPAN_YEARS} years. Remove such rows")

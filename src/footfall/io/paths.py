@@ -1,0 +1,99 @@
+"""Paths on this machine and on S3-compatible storage, alike to whoever reads or writes them."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeGuard, cast
+
+from footfall.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from footfall.io.s3 import ObjectPath
+
+_SCHEME = "s3://"
+
+
+def is_remote(path: object) -> bool:
+    if isinstance(path, str):
+        return path.startswith(_SCHEME)
+    return not isinstance(path, os.PathLike) and getattr(path, "protocol", None) == "s3"
+
+
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) or is_remote(source)
+
+
+def as_path(source: str | os.PathLike[str]) -> Path:
+    """A `Path`, or for `s3://bucket/key` a `UPath`, which has its methods but is no `PathLike`.
+
+    The first use of a bucket checks that it can be reached.
+    """
+    return cast(Path, _object(source)) if is_remote(source) else Path(source)
+
+
+def _object(path: object) -> "ObjectPath":
+    try:
+        s3: Any = import_module("footfall.io.s3")
+    except ImportError:
+        raise InputError(
+            f"{path} is on S3, which needs the extra `cluster`: pip install 'footfall[cluster]'."
+        ) from None
+    return cast("ObjectPath", path if isinstance(path, s3.ObjectPath) else s3.reached(str(path)))
+
+
+def files_below(folder: Path) -> list[Path]:
+    """The files at any depth, in order. On S3 that is one listing."""
+    if is_remote(folder):
+        return cast(list[Path], _object(folder).files_below())
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def scan_parquet(path: Path) -> "pl.LazyFrame":
+    """One file, of which only the rows and columns asked for are read."""
+    import polars as pl
+
+    access = _object(path).access_for_polars() if is_remote(path) else {}
+    name = str(path) if is_remote(path) else path.absolute()  # Polars would expand a leading ~
+    return pl.scan_parquet(name, glob=False, hive_partitioning=False, **access)
+
+
+def put(path: Path) -> AbstractContextManager[IO[bytes]]:
+    """Write whole or not at all, and for the owner alone: results name visitors."""
+    return _object(path).uploading() if is_remote(path) else _replacing(path)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    except OSError as problem:
+        raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
+    try:
+        with os.fdopen(handle, "wb") as stream:
+            yield stream
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def copy(source: Path, target: Path) -> None:
+    """Between any two places. Within S3 the store copies, and nothing is downloaded."""
+    if is_remote(source) and is_remote(target):
+        _object(source).copy_within_store(_object(target))
+        return
+    with source.open("rb") as content, put(target) as stream:
+        shutil.copyfileobj(content, stream, 1 << 23)
+
+
+def remove_folder(folder: Path) -> None:
+    """With all that it holds, if it is there."""
+    if is_remote(folder):
+        _object(folder).remove(_object(folder).files_below())
+    elif folder.exists():
+        shutil.rmtree(folder)
