@@ -1,6 +1,6 @@
 """Reading one job's tables onto one map and one clock."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.folder import LOG, find_tables
-from footfall.io.ids import as_text, categories, in_natural_order
+from footfall.io.ids import Hashing, as_text, categories, in_natural_order
 from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
@@ -111,7 +111,7 @@ def read_inputs(
     options: ReadOptions,
     *,
     needs_zone: bool = False,
-    hasher: Callable[[pl.Series], pl.Series] | None = None,
+    hasher: Hashing | None = None,
     venue: Venue | None = None,
 ) -> Inputs:
     """Read all sources. `venue` is one that a model was trained with, in place of a table."""

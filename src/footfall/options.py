@@ -284,19 +284,27 @@ class ContextOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions):
-    """What the analysis folder and its report hold."""
+class PrivacyOptions(ReadOptions):
+    """How visitors are named in a folder, and who is left out of it."""
 
-    name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     keep_ids: bool = on_off("Store visitor ids as they are, not as keyed hashes.")
-    simulated: bool = on_off("Say in the report that the data is simulated.")
+    hash_scope: str | None = option(
+        as_unicode, "NAME", "Give the same hashes as every folder with this name and key."
+    )
+    like: str | None = option(
+        str, "DIR", "Give the same hashes as this analysis or import, and leave out whom it does."
+    )
+    opt_out: list[str] | None = option(
+        paths, "FILE", "A list of ids to leave out, now and later. Repeatable."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportOptions(ReadOptions):
-    """What imported tables hold."""
+class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions, PrivacyOptions):
+    """What the analysis folder and its report hold."""
 
-    keep_ids: bool = on_off("Write visitor ids as they are, not as keyed hashes.")
+    name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
+    simulated: bool = on_off("Say in the report that the data is simulated.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from serving import Workers
 import footfall
 from footfall.io.ids import canonical
 from footfall.ranking.visitor import Visitor as State
-from footfall.store.key import user_hasher
+from footfall.store.key import hasher_of
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_a_stranger_gets_what_is_popular_and_a_search_alone_shows_intent(server)
 def test_live_events_fed_back_give_the_analysis_of_the_whole_log(mall, afternoon, tmp_path):
     fed = footfall.analyze(mall.early, out=tmp_path / "fed", live=afternoon.database)
     whole = footfall.find_visits(mall.whole)
-    hasher = user_hasher(tmp_path)
+    hasher = hasher_of(fed.folder, fed.manifest)
 
     expected = whole.stays.with_columns(hasher(canonical(whole.stays["visitor"])).alias("visitor"))
     assert (

@@ -15,8 +15,9 @@ from footfall.errors import InputError
 from footfall.inputs import Inputs
 from footfall.io.ids import categories
 from footfall.store import events
-from footfall.store.database import Database, UnavailableError, default_url, open_database
-from footfall.store.key import LIVE_PREFIX, Hasher, user_hasher
+from footfall.store.database import Database, UnavailableError, open_database, url_of
+from footfall.store.key import LIVE_PREFIX
+from footfall.store.shield import Shield, id_columns
 from footfall.tables import DAY
 from footfall.wording import counted
 
@@ -27,30 +28,27 @@ _YEAR = 366 * DAY
 
 
 def add_live_events(
-    inputs: Inputs, live: str | os.PathLike[str], hasher: Hasher | None, out: Path
+    inputs: Inputs, live: str | os.PathLike[str], shield: Shield, out: Path
 ) -> dict[str, Any]:
-    """Take erased visitors out of the inputs, and put the live events in.
+    """Put the live events with the inputs.
 
     `live` is a served folder or a database's URL. Returns what tells the server which of its
     events are now in the analysis.
     """
-    key = hasher or user_hasher(out)
-    url = default_url(Path(live)) if Path(live).is_dir() or Path(live) == out else os.fspath(live)
-    with closing(open_database(url)) as database:
+    with closing(open_database(url_of(live, out))) as database:
         try:
-            database.bind(key.fingerprint, inputs.clock)
-            last, erased = database.last_number(), {mark for _, mark in database.erasures()}
-            clicks = inputs.rows("interactions")
+            theirs = shield.key.as_in(database.fingerprint())
+            database.bind(theirs.fingerprint, inputs.clock)
+            last, clicks = database.last_number(), inputs.rows("interactions")
             tables = _read(database, last, [] if clicks is None else clicks.columns)
         except UnavailableError as problem:
             raise InputError(f"The live events cannot be read: {problem}. Try again.") from None
     names = _names(inputs)
-    hashes = names if hasher else key.of_kept(names)
-    if erased:
-        _leave_out(inputs, names.filter(pl.Series([events.mark(h) in erased for h in hashes])))
+    hashes = shield.hashes(names)
     first, latest = _plausible_span(inputs)
     for name, rows in tables.items():
-        if hasher is None:
+        rows = rows.with_columns(visitor=shield.key.from_scope(rows["visitor"], theirs.scope))
+        if shield.hasher is None:
             named = pl.col("visitor").replace_strict(hashes, names, default=None)
             rows = rows.with_columns(visitor=named.fill_null(LIVE_PREFIX + pl.col("visitor")))
         # One device with its clock unset must not stretch, or stop, every later analysis.
@@ -98,27 +96,10 @@ def _context_columns(contexts: list[dict[str, str]], known: list[str]) -> list[s
     return [name for name in known if name in uses] + new[:_MOST_NEW]
 
 
-def _id_columns(inputs: Inputs) -> list[tuple[str, str]]:
-    named = [
-        (name, "visitor") for name, it in inputs.tables.items() if "visitor" in it.rows.columns
-    ]
-    return named + [("links", "id")] * ("links" in inputs.tables)
-
-
 def _names(inputs: Inputs) -> pl.Series:
-    ids = (categories(inputs.tables[name].rows[column]) for name, column in _id_columns(inputs))
+    tables = inputs.tables.values()
+    ids = (categories(table.rows[column]) for table in tables for column in id_columns(table.name))
     return pl.concat(ids).unique()
-
-
-def _leave_out(inputs: Inputs, erased: pl.Series) -> None:
-    for name, column in _id_columns(inputs):
-        table = inputs.tables[name]
-        own = erased.cast(table.rows[column].dtype, strict=False).drop_nulls()
-        kept = table.rows.filter(~pl.col(column).is_in(own.implode()))
-        table.counts.drop("erased visitor", table.rows.height - kept.height)
-        table.rows = kept
-    if not any(log.rows.height for log in inputs.logs):
-        raise InputError("Every visitor in the log has been erased. Give a newer log.")
 
 
 def _plausible_span(inputs: Inputs) -> tuple[int, int]:

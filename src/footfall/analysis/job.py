@@ -16,9 +16,11 @@ from footfall.analysis.feedback import add_live_events
 from footfall.analysis.folder import Analysis
 from footfall.analysis.history import keep_history
 from footfall.analysis.nextplace import analyse_next_place
+from footfall.analysis.part import Part
 from footfall.analysis.ranking import analyse_ranking
 from footfall.analysis.recommendations import analyse_recommendations
 from footfall.analysis.searches import analyse_searches
+from footfall.errors import InputError
 from footfall.groups.parties.compare import party_tables
 from footfall.groups.parties.find import coded_parties
 from footfall.inputs import Inputs, gather_sources, read_inputs
@@ -30,7 +32,7 @@ from footfall.options import AnalysisOptions, as_unicode
 from footfall.report.page import render
 from footfall.simulate import simulate
 from footfall.store.folders import ANALYSIS
-from footfall.store.key import Hasher, user_hasher
+from footfall.store.shield import Shield
 from footfall.tables import LOGS, SCHEMAS
 from footfall.visits.activity import Activity
 
@@ -48,15 +50,19 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     given = {name: keywords.pop(name, None) for name in SCHEMAS if name not in LOGS}
     chosen, folder = AnalysisOptions.of(keywords, read_settings(source)), Path(out)
     ANALYSIS.check_destination(folder)
-    hasher = None if chosen.keep_ids else user_hasher(folder)
+    shield = Shield.for_job(source, folder, chosen, live)
     sources = tables_of_an_app(source, chosen) or gather_sources(source, {}, wanted=None)
     sources |= {name: table for name, table in given.items() if table is not None}
-    inputs = read_inputs(sources, chosen, needs_zone=True, hasher=hasher)
-    fed_back = None if live is None else add_live_events(inputs, live, hasher, folder)
+    inputs = read_inputs(sources, chosen, needs_zone=True, hasher=shield.hasher)
+    fed_back = None if live is None else add_live_events(inputs, live, shield, folder)
+    shield = shield.screen(inputs.tables.values())
+    if not any(log.rows.height for log in inputs.logs):
+        raise InputError("Every visitor in the log has been erased or opted out. Give a newer log.")
     activity = activity_of(inputs, chosen)
     parts = [make(inputs, activity, chosen) for make in _PARTS]
+    parts.append(Part(facts=shield.facts, files=shield.files))
     profiles = profile_tables(activity, inputs.rows("visitors"))
-    manifest = _manifest(inputs, activity, chosen, hasher) | {"name": chosen.name or _name(source)}
+    manifest = _manifest(inputs, activity, chosen) | {"name": chosen.name or _name(source)}
     manifest["live"] = fed_back
     clues = clues_in(inputs) if has_places(inputs) else None
     del inputs  # the log's rows are the largest thing in memory, and no longer needed
@@ -97,9 +103,7 @@ def _results(activity: Activity) -> dict[str, pl.DataFrame]:
     return tables | {"parties": activity.decoded(parties), **party_tables(activity, parties)}
 
 
-def _manifest(
-    inputs: Inputs, activity: Activity, options: AnalysisOptions, hasher: Hasher | None
-) -> dict[str, Any]:
+def _manifest(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> dict[str, Any]:
     first, last = activity.decoded(pl.DataFrame({"time": activity.span}))["time"]
     is_dated = activity.calendar.is_dated
     return {
@@ -108,8 +112,6 @@ def _manifest(
         "rules": asdict(activity.rules),
         "timezone": inputs.clock.zone,
         "span": [time.isoformat() if is_dated else time for time in (first, last)],
-        "visitor_ids": "kept" if hasher is None else "hashed",
-        "key_fingerprint": hasher and hasher.fingerprint,
         "randomised_share": inputs.randomised_share,
         "rows": {
             name: {"read": counts.read, "used": counts.used, "not_used": counts.not_used}

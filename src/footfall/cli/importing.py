@@ -9,7 +9,7 @@ import footfall
 from footfall.cli.analysis import Folder
 from footfall.cli.flags import Out, with_options
 from footfall.cli.terminal import deliver
-from footfall.options import ImportOptions, ReadOptions
+from footfall.options import PrivacyOptions, ReadOptions
 
 commands = typer.Typer()
 Sources = Annotated[
@@ -25,7 +25,7 @@ def inspect(sources: Sources, out: Out = None, **options: Any) -> None:
 
 
 @commands.command("import")
-@with_options(ImportOptions)
+@with_options(PrivacyOptions)
 def import_tables(sources: Sources, out: Folder, **options: Any) -> None:
     """Write RADIUS, Meraki, Mist and other exports as tables."""
     deliver(lambda: footfall.import_tables(sources, out=out, **options), None)

@@ -12,15 +12,14 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.importing.sources import Paths, as_paths, read_tables, settings_of, settle_tables
 from footfall.io.clock import Clock
-from footfall.io.folder import IMPORT_INDEX, SETTINGS
+from footfall.io.folder import SETTINGS
 from footfall.io.ids import marked
 from footfall.io.reader import Reader, Table
-from footfall.options import ImportOptions, ReadOptions
-from footfall.store.folders import FolderKind
-from footfall.store.key import Hasher, user_hasher
+from footfall.options import PrivacyOptions
+from footfall.store.folders import IMPORT
+from footfall.store.key import Hasher
+from footfall.store.shield import Shield
 from footfall.tables import SCHEMAS
-
-IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
 
 
 def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
@@ -30,21 +29,22 @@ def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any
     """
     paths, folder = as_paths(sources), Path(out)
     settings = settings_of(paths)
-    chosen = ImportOptions.of(options, settings)
+    chosen = PrivacyOptions.of(options, settings)
     IMPORT.check_destination(folder)
     if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
         raise InputError(f"--out {folder} holds the input. Give the tables a folder of their own.")
-    hasher = None if chosen.keep_ids else user_hasher(folder)
-    reader = Reader(chosen, hasher)
+    shield = Shield.for_job(paths, folder, chosen)
+    reader = Reader(chosen, shield.hasher)
     tables = read_tables(paths, reader)
     clock = settle_tables(tables, reader)
+    shield = shield.screen(tables)
     for table in tables:
         if table.counts.not_used:
             progress.note(f"Not used for {table.name}: {table.counts.reasons}.")
     if not (filled := [table for table in tables if table.rows.height]):
         raise InputError(f"{tables[0].origin} has no rows that can be used. Try footfall inspect.")
     index = {
-        "visitor_ids": "kept" if chosen.keep_ids else "hashed",
+        **shield.facts,
         "randomised_share": reader.visitor_names.randomised_share,
         "rows": {table.name: vars(table.counts) for table in tables},
     }
@@ -53,7 +53,9 @@ def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any
     with IMPORT.writing(folder, index) as draft:
         for table in filled:
             with (draft / f"{table.name}.parquet").open("wb") as file:
-                _plain(table, clock, hasher).write_parquet(file)
+                _plain(table, clock, shield.hasher).write_parquet(file)
+        for name, content in shield.files.items():
+            (draft / name).write_bytes(content)
         (draft / SETTINGS).write_text(_settings_text(settings, zone), encoding="utf-8")
     counts = [(table.name, table.counts.read, table.counts.used) for table in tables]
     return pl.DataFrame(counts, ["table", "read", "written"], orient="row")
@@ -69,7 +71,7 @@ def _plain(table: Table, clock: Clock, hasher: Hasher | None) -> pl.DataFrame:
 
 def _settings_text(settings: dict[str, Any], zone: str | None) -> str:
     """The input's options, less those for reading it, which have done their work."""
-    spent = {option.name for option in fields(ReadOptions)}
+    spent = {option.name for option in fields(PrivacyOptions)} - {"keep_ids"}
     kept = {
         name: value
         for name, value in settings.items()

@@ -35,9 +35,14 @@ def format_of(path: Path) -> str | None:
     return next((kind for kind, endings in _FORMATS.items() if name.endswith(endings)), None)
 
 
+def is_opt_out_list(path: Path) -> bool:
+    return path.name.lower().startswith(("optout", "opt-out", "opt_out"))
+
+
 def is_table_file(path: Path) -> bool:
     """Whether a file found in a folder is data, and not a note, a lock file or a hidden one."""
     aside = path.name.lower().startswith((".", "~$", "_", "readme", "license", "licence"))
+    aside = aside or is_opt_out_list(path)
     return path.is_file() and not aside and bool(format_of(path) or recognise(path))
 
 
@@ -99,7 +104,7 @@ def _read_tables(
         progress.step(f"Reading {file.name}", done, len(files))
         try:
             with explaining_damage(file):
-                yield from _read_file(file, find_header)
+                yield from read_file(file, find_header)
         except MissingColumnsError as missing:
             # An export's first line is a record, and must not be quoted as if it were a header.
             if (kind := recognise(file)) and set(kind.tables).isdisjoint(wanted):
@@ -111,9 +116,9 @@ def _read_tables(
             raise InputError(f"{file}: {missing}{aside}") from None
 
 
-def _read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
+def read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
     origin, kind = str(file), format_of(file)
-    data = _read_bytes(file)
+    data = read_bytes(file)
     if not data or data.isspace():
         return
     if kind == "parquet":
@@ -128,7 +133,7 @@ def _read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
         yield read_delimited(data, origin, find_header)
 
 
-def _read_bytes(file: Path) -> bytes:
+def read_bytes(file: Path) -> bytes:
     if file.suffix.lower() != ".gz":
         return file.read_bytes()
     unpacked, packed_size = io.BytesIO(), file.stat().st_size

@@ -86,7 +86,7 @@ def sort_entries(entries: Sequence[Path]) -> Entries:
             is_plan = ".geojson" in entry.name.lower()
             (tables.setdefault("places", []) if is_plan else unnamed).append(entry)
         elif is_imdf(entry) or (
-            entry.is_dir() and not _is_ours(entry) and any(map(is_table_file, entry.rglob("*")))
+            entry.is_dir() and not is_ours(entry) and any(map(is_table_file, entry.rglob("*")))
         ):
             unnamed.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
     # Meraki's payloads in positions/ give presence too.
@@ -134,7 +134,7 @@ def _by_table(exports: dict[Format, list[Path]]) -> dict[str, list[Path]]:
     return tables
 
 
-def _is_ours(folder: Path) -> bool:
+def is_ours(folder: Path) -> bool:
     """Results kept beside their input are no part of it."""
     marks = ("manifest.json", "model.json", "export.json", "simulation.json", IMPORT_INDEX)
     return folder.name.startswith(".") or any((folder / mark).exists() for mark in marks)

@@ -1,22 +1,37 @@
 """Ids are text. This cleans them, and makes the spellings of one MAC address one visitor."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from footfall import progress
+from footfall.errors import InputError
 from footfall.io.numbers import extremes
 from footfall.kernels import Bools, Ints, frozen, kernel
 
 _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-9a-f]{4})$"
+WRITTEN_MAC = r"(?i)\b(?:(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4})\b"
 # A spreadsheet shows long numbers so, and saves them with their last digits lost.
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _HEAD = 4096
 _WORTH_A_KERNEL = 1_000_000  # rows; loading the first kernel takes a third of a second
 NO_VISITOR = ["null", "none", "nan", "n/a", "#n/a", "\\n", "-", "unknown"]
 _UNPADDED_MAC = r"^(?i)([0-9a-f]{1,2}:){5}[0-9a-f]{1,2}$"
-_MARKED = r"^h([0-9a-f]{8})-([0-9a-f]{24})$"  # a key's fingerprint, and a hash made with that key
+KEY_DIGITS, SCOPE_DIGITS = 8, 12
+# A key's fingerprint, a scope or none, and a hash made with those.
+MARKED = f"^h([0-9a-f]{{{KEY_DIGITS}}})((?:[0-9a-f]{{{SCOPE_DIGITS}}})?)-([0-9a-f]{{24}})$"
+
+
+class Hashing(Protocol):
+    """What reading needs of `store.key.Hasher`."""
+
+    key_fingerprint: str
+
+    def __call__(self, ids: pl.Series) -> pl.Series: ...
+
+    def from_scope(self, hashes: pl.Series, scope: str) -> pl.Series: ...
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -115,8 +130,8 @@ def codes_among(encoded: pl.Series, ids: pl.Series) -> pl.Series:
 class VisitorNames:
     """Names each visitor alike in every table: by a keyed hash, or by one of the user's ids."""
 
-    def __init__(self, hasher: Callable[[pl.Series], pl.Series] | None = None) -> None:
-        self._hasher = hasher
+    def __init__(self, hasher: Hashing | None = None) -> None:
+        self._hasher, self._scopes = hasher, set[tuple[str, str]]()
         self._spellings = pl.DataFrame(schema={"key": pl.String, "name": pl.String})
         self.randomised_share: float | None = None
 
@@ -128,25 +143,40 @@ class VisitorNames:
             self.randomised_share = _randomised_share(ids, keys)
         if self._hasher is not None:
             return hashed_once(keys, self._hasher)
+        self._refuse_two_scopes(keys)
         seen = pl.DataFrame({"key": keys, "name": ids})
         new = seen.drop_nulls().join(self._spellings, on="key", how="anti")
         self._spellings = pl.concat([self._spellings, new.group_by("key").min()])
         named = seen.drop("name").join(self._spellings, "key", how="left", maintain_order="left")
         return named["name"]
 
+    def _refuse_two_scopes(self, keys: pl.Series) -> None:
+        """Only the key can join them, and one visitor would pass for two."""
+        imported = keys.filter(keys.str.contains(MARKED)).str.extract_groups(MARKED)
+        self._scopes |= set(imported.struct.unnest().select("1", "2").unique().rows())
+        if len(self._scopes) > len(dict(self._scopes)):
+            raise InputError(
+                "These tables were imported apart, so one visitor has a different id in each. "
+                "Join them first: footfall import FOLDER FOLDER... --out DIR."
+            )
 
-def hashed_once(keys: pl.Series, hasher: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Ids that `import` hashed with this key stay as they are, so that they meet raw ones."""
-    if not keys.str.contains(_MARKED).any():
+
+def hashed_once(keys: pl.Series, hasher: Hashing) -> pl.Series:
+    """Ids that `import` hashed with this key are not hashed again, so that they meet raw ones."""
+    if not keys.str.contains(MARKED).any():
         return hasher(keys)
-    key, hashes = keys.str.extract_groups(_MARKED).struct.unnest()
-    is_ours = (key == getattr(hasher, "fingerprint", "")).fill_null(False)
+    key, scopes, hashes = keys.str.extract_groups(MARKED).struct.unnest()
+    is_ours = (key == hasher.key_fingerprint).fill_null(False)
     if is_ours.sum() < key.count():
         progress.note(
             "Some ids were imported with another key, so they match no id hashed with this one. "
             "Set FOOTFALL_KEY to that key, or import the exports again."
         )
-    return hashes.zip_with(is_ours, hasher(keys.set(is_ours, None)))
+    hashed = hasher(keys.set(is_ours, None))
+    for scope in scopes.filter(is_ours).unique():
+        rows = (is_ours & (scopes == scope)).arg_true()
+        hashed.scatter(rows, hasher.from_scope(hashes.gather(rows), scope))
+    return hashed
 
 
 def marked(hashes: pl.Series, fingerprint: str) -> pl.Series:

@@ -1,6 +1,6 @@
 """The one reader: any source to a checked table with our column names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from footfall.io.columns import ColumnFinder
 from footfall.io.counters import checked_counts
 from footfall.io.files import read_sheets
 from footfall.io.formats.reading import Exports
-from footfall.io.ids import VisitorNames
+from footfall.io.ids import Hashing, VisitorNames
 from footfall.io.order import sorted_distinct
 from footfall.io.sheet import Sheet, Source
 from footfall.io.strays import drop_strays
@@ -63,9 +63,7 @@ class Reader:
     `read` each one, then `settle` each one on the venue's clock.
     """
 
-    def __init__(
-        self, options: ReadOptions, hasher: Callable[[pl.Series], pl.Series] | None = None
-    ) -> None:
+    def __init__(self, options: ReadOptions, hasher: Hashing | None = None) -> None:
         self.options = options
         self.finder = ColumnFinder(options.column or {})
         self.visitor_names = VisitorNames(hasher)

@@ -98,8 +98,7 @@ class Past:
             return "visitor" in pl.read_parquet_schema(file)
 
     def _hashes(self, ids: pl.Series) -> pl.Series:
-        is_hashed = self._analysis.manifest["visitor_ids"] == "hashed"
-        return ids if is_hashed else self._hasher.of_kept(ids)
+        return self._hasher.of_stored(ids, self._analysis.manifest)
 
     def _computed(self, ids: pl.Series) -> Ints:
         return np.fromiter(map(events.mark, self._hashes(ids).to_list()), np.int64, len(ids))

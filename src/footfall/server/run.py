@@ -46,7 +46,7 @@ def serve(
     path = Path(os.path.normpath(Path(folder).absolute()))  # the working folder may be replaced
     if (workers := parsed("workers", workers, whole_number)) > _MOST_WORKERS:
         raise InputError(f"--workers {workers} is not valid: give at most {_MOST_WORKERS}.")
-    hasher_of(Path(folder), ANALYSIS.read_index(Path(folder)).get("key_fingerprint"))
+    hasher_of(Path(folder), ANALYSIS.read_index(Path(folder)))
     with closing(_bound(host, port)) as listener, suppress(KeyboardInterrupt):
         database = database or default_url(path)
         open_database(database, create=True).close()

@@ -57,7 +57,7 @@ class Served:
         """`database` is the identity of the one that holds the live events."""
         analysis = Analysis(folder)
         self.manifest = manifest = analysis.manifest
-        if manifest["key_fingerprint"] not in (None, hasher.fingerprint):
+        if manifest["key_fingerprint"] not in (None, hasher.key_fingerprint):
             raise InputError(f"{folder} was analysed with another key than this server has.")
         options, clock = manifest["options"], clock_of(manifest)
         reading = ReadOptions.of({name: options.get(name) for name in _READING})

@@ -26,8 +26,10 @@ class Service:
     def __init__(self, settings: Settings, counters: metrics.Metrics) -> None:
         self._settings, self.metrics, self.is_stale = settings, counters, False
         manifest = ANALYSIS.read_index(settings.folder)
-        self._hasher = hasher_of(settings.folder, manifest.get("key_fingerprint"))
+        hasher = hasher_of(settings.folder, manifest)
         self._reader = open_database(settings.database)
+        # The events outlast any one analysis, so their scope is the server's.
+        self._hasher = hasher.as_in(self._reader.fingerprint())
         self.writer = Writer(open_database(settings.database))
         self.slow = Lane(open_database(settings.database))
         self.tracer = Lane(open_database(settings.database))

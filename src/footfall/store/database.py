@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from footfall.errors import InputError
 from footfall.io.clock import Clock
+from footfall.io.paths import is_remote
 from footfall.store.folders import ANALYSIS
 
 _SQLITE = "sqlite:///"
@@ -37,6 +38,9 @@ class Database(Protocol):
 
     def bind(self, fingerprint: str, clock: Clock) -> None:
         """Refuse a key or a kind of time other than those of the events already stored."""
+
+    def fingerprint(self) -> str | None:
+        """Of the key and scope that it was last bound to."""
 
     def version(self) -> int:
         """A number that changes whenever another connection commits. It must be cheap."""
@@ -69,6 +73,15 @@ def live_folder(analysis: Path) -> Path:
 
 def default_url(analysis: Path) -> str:
     return f"{_SQLITE}{live_folder(analysis) / 'events.sqlite'}"
+
+
+def url_of(live: str | os.PathLike[str], out: Path) -> str:
+    """`live` is a served folder, which may be the `out` that is yet to be written, or a URL."""
+    return default_url(Path(live)) if Path(live).is_dir() or Path(live) == out else os.fspath(live)
+
+
+def has_default_database(analysis: Path) -> bool:
+    return not is_remote(analysis) and Path(default_url(analysis).removeprefix(_SQLITE)).exists()
 
 
 def open_database(url: str, create: bool = False) -> Database:

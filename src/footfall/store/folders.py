@@ -12,6 +12,7 @@ from typing import Any
 
 from footfall.errors import InputError
 from footfall.io import paths
+from footfall.io.folder import IMPORT_INDEX
 from footfall.store import drafts, uploads
 
 
@@ -150,4 +151,5 @@ def _link(source: Path, target: Path) -> None:
 
 ANALYSIS = FolderKind("footfall analysis", "manifest.json", version=1)
 MODEL = FolderKind("footfall model", "model.json", version=1)
+IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
 EXPORT = FolderKind("footfall export", "export.json", version=1)

@@ -1,54 +1,119 @@
-"""Visitor ids as keyed hashes."""
+"""Visitor ids as keyed hashes, which differ from one scope to the next."""
 
+import copy
 import hashlib
 import os
 import re
 import secrets
 import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
-from footfall.io.ids import canonical, hashed_once, marked
+from footfall.io.ids import KEY_DIGITS, MARKED, canonical, hashed_once
+from footfall.io.paths import is_remote
 
 KEY_VARIABLE = "FOOTFALL_KEY"
 _HASH_BYTES = 12  # a billion visitors collide less than once in a hundred billion logs
+_HALF = _HASH_BYTES // 2
+_IMPORTED = re.compile(MARKED)
+HASH = f"[0-9a-f]{{{2 * _HASH_BYTES}}}"
 # Names a visitor in a folder that keeps its ids, where only the server has met them.
 LIVE_PREFIX = "live-"
 
 
 class Hasher:
-    """Keyed BLAKE2b. Without the key, a hash cannot be tested against a list of addresses."""
+    """Keyed BLAKE2b. Without the key, a hash cannot be tested against a list of addresses.
+
+    A scope then permutes the hashes, under a key of its own. A salt would part two venues as well,
+    but for good: this way the key still joins two days that were imported apart.
+    """
 
     def __init__(self, key: str) -> None:
-        secret = hashlib.blake2b(os.fsencode(key)).digest()
-        self._keyed = hashlib.blake2b(key=secret, digest_size=_HASH_BYTES)
+        self._secret, self.scope = hashlib.blake2b(os.fsencode(key)).digest(), ""
+        self._rounds: list[bytes] = []
         # Tells whether two folders share a key, and is no visitor's hash.
-        self.fingerprint = hashlib.blake2b(key=secret, digest_size=4, person=b"which").hexdigest()
-        any_hash = pl.Series([f"([0-9a-f]{{{2 * _HASH_BYTES}}})"])
-        self._imported = re.compile(marked(any_hash, self.fingerprint).item())
+        self.key_fingerprint = hashlib.blake2b(
+            key=self._secret, digest_size=KEY_DIGITS // 2, person=b"which"
+        ).hexdigest()
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two hashers that give the same hashes."""
+        return self.key_fingerprint + self.scope
+
+    def within(self, scope: str) -> "Hasher":
+        """The same key in another scope. The empty one leaves hashes as they are."""
+        other = copy.copy(self)
+        keys = hashlib.blake2b(scope.encode(), key=self._secret, person=b"scope").digest()
+        other.scope, other._rounds = scope, [keys[:32], keys[32:]] if scope else []
+        return other
+
+    def as_in(self, fingerprint: str | None) -> "Hasher":
+        """In the scope that a fingerprint tells, if there is one and it is of this key."""
+        if fingerprint is None or not fingerprint.startswith(self.key_fingerprint):
+            return self
+        return self.within(fingerprint[KEY_DIGITS:])
 
     def __call__(self, ids: pl.Series) -> pl.Series:
         return pl.Series(
             [None if each is None else self.one(each) for each in ids.to_list()], dtype=pl.String
         )
 
-    def of_kept(self, ids: pl.Series) -> pl.Series:
-        """The hashes that the ids of a --keep-ids folder would have had."""
-        hashed = ids.str.extract(f"^{LIVE_PREFIX}([0-9a-f]{{{2 * _HASH_BYTES}}})$")
-        return hashed.fill_null(hashed_once(canonical(ids), self))
+    def one(self, text: str) -> str:
+        digest = hashlib.blake2b(text.encode(), key=self._secret, digest_size=_HASH_BYTES).digest()
+        return _permuted(digest, self._rounds).hex()
 
     def once(self, key: str) -> str:
         """As `hashed_once`, for one id: one that `import` hashed with this key is that hash."""
-        return found[1] if (found := self._imported.fullmatch(key)) else self.one(key)
+        found = _IMPORTED.fullmatch(key)
+        if not found or found[1] != self.key_fingerprint:
+            return self.one(key)
+        return self._moved([found[3]], found[2])[0]
 
-    def one(self, text: str) -> str:
-        state = self._keyed.copy()
-        state.update(text.encode())
-        return state.hexdigest()
+    def from_scope(self, hashes: pl.Series, scope: str) -> pl.Series:
+        """Another scope's hashes, as they are in this one."""
+        if scope == self.scope:
+            return hashes
+        distinct = hashes.drop_nulls().unique()
+        return hashes.replace(distinct, pl.Series(self._moved(distinct, scope), dtype=pl.String))
+
+    def _moved(self, hashes: Iterable[str], scope: str) -> list[str]:
+        back = self.within(scope)._rounds[::-1]
+        plain = (_permuted(bytes.fromhex(each), back) for each in hashes)
+        return [_permuted(each, self._rounds).hex() for each in plain]
+
+    def of_kept(self, ids: pl.Series, scope: str | None = None) -> pl.Series:
+        """The hashes that the ids of a --keep-ids folder, of that scope, would have had."""
+        live = ids.str.extract(f"^{LIVE_PREFIX}({HASH})$")
+        live = self.from_scope(live, self.scope if scope is None else scope)
+        return live.fill_null(hashed_once(canonical(ids), self))
+
+    def of_stored(self, ids: pl.Series, manifest: Mapping[str, Any]) -> pl.Series:
+        """The ids in an analysis's tables as this hasher would give them."""
+        is_hashed = manifest["visitor_ids"] == "hashed"
+        return (self.from_scope if is_hashed else self.of_kept)(ids, scope_of(manifest))
+
+
+def _permuted(digest: bytes, rounds: Sequence[bytes]) -> bytes:
+    """A Feistel network, which its rounds in reverse undo. Two suffice for a random input."""
+    if not rounds:
+        return digest
+    left, right = digest[:_HALF], digest[_HALF:]
+    for key in rounds:
+        mask = hashlib.blake2s(key + right).digest()[:_HALF]
+        left, right = right, (int.from_bytes(left) ^ int.from_bytes(mask)).to_bytes(_HALF)
+    return right + left
+
+
+def scope_of(index: Mapping[str, Any]) -> str:
+    """Of an analysis or an import. One from before there were scopes has the empty one."""
+    return str(index.get("hash_scope") or "")
 
 
 def key_path() -> Path:
@@ -60,7 +125,7 @@ def user_hasher(results: Path) -> Hasher:
     if key := os.environ.get(KEY_VARIABLE, "").strip():
         return Hasher(key)
     path = key_path()
-    if path.resolve().is_relative_to(results.resolve()):
+    if not is_remote(results) and path.resolve().is_relative_to(results.resolve()):
         raise InputError(f"{results} would hold the key ({path}). Choose another --out.")
     try:
         if not path.exists():
@@ -76,8 +141,9 @@ def user_hasher(results: Path) -> Hasher:
     return Hasher(key)
 
 
-def hasher_of(results: Path, fingerprint: str | None) -> Hasher:
-    """With the key that an analysis was made with. One that kept its ids has no fingerprint."""
+def hasher_of(results: Path, index: Mapping[str, Any]) -> Hasher:
+    """With the key and scope that a folder was made with. One that kept its ids takes any key."""
+    fingerprint = index.get("key_fingerprint")
     from_variable = bool(os.environ.get(KEY_VARIABLE, "").strip())
     if fingerprint and not from_variable and not key_path().exists():
         raise InputError(
@@ -85,13 +151,13 @@ def hasher_of(results: Path, fingerprint: str | None) -> Hasher:
             f"it was analysed with, or copy that user's key file to {key_path()}."
         )
     hasher = user_hasher(results)
-    if fingerprint not in (None, hasher.fingerprint):
+    if fingerprint not in (None, hasher.key_fingerprint):
         raise InputError(
             f"{results} was analysed with another key than the one in "
             f"{KEY_VARIABLE if from_variable else key_path()}, so no visitor would meet their "
             f"history. Set {KEY_VARIABLE} to that key, or run the analysis again."
         )
-    return hasher
+    return hasher.within(scope_of(index))
 
 
 def _make_key(path: Path) -> None:

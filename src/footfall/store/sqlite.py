@@ -122,6 +122,9 @@ class SQLite:
             )
         self._run("REPLACE INTO facts VALUES (?, ?), (?, ?)", *chain(*wanted.items()))
 
+    def fingerprint(self) -> str | None:
+        return self._facts().get("key")
+
     def version(self) -> int:
         return self._one("PRAGMA data_version")
 
