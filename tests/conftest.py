@@ -1,5 +1,6 @@
 import pytest
 from browsing import browser  # noqa: F401
+from clusters import postgres, postgres_url  # noqa: F401
 from hypothesis import HealthCheck, settings
 from object_storage import bucket, object_store  # noqa: F401
 

@@ -9,18 +9,41 @@ import pytest
 
 from footfall import InputError
 from footfall.io.clock import Clock
+from footfall.store import sqlite
 from footfall.store.database import Row, default_url, open_database
 from footfall.store.events import Event, decode, encode, mark
 from footfall.store.folders import ANALYSIS
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request):
+    return request.param
 
 
 def row(visitor, time=0, retry=None, query="shoes"):
     return Row(mark(visitor), retry, encode(Event("search", visitor, time, query=query)))
 
 
+def hashes_in(data):
+    return {each.decode() for each in re.findall(b'"([0-9a-f]{24})', data)}
+
+
+on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
+
+
 @pytest.fixture
-def url(tmp_path):
-    return f"sqlite:///{tmp_path}/live/events.sqlite"
+def url(backend, tmp_path, request):
+    if backend == "sqlite":
+        return f"sqlite:///{tmp_path}/live/events.sqlite"
+    return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def on_disk(backend, tmp_path, request):
+    """Gives all the bytes of the database's files."""
+    if backend == "sqlite":
+        return lambda: b"".join(file.read_bytes() for file in (tmp_path / "live").iterdir())
+    return request.getfixturevalue("postgres").table_bytes
 
 
 @pytest.fixture
@@ -46,7 +69,7 @@ def test_another_connection_learns_of_a_commit_and_reads_only_what_is_new(databa
         assert [decode(e.event).time for e in other.of_visitor(mark("a"), most=2)] == [1199, 5000]
 
 
-def test_erasing_leaves_no_bytes_however_the_pages_were_split(database, tmp_path):
+def test_erasing_leaves_no_bytes_however_the_pages_were_split(database, on_disk):
     rng = random.Random(1)
     visitors = [f"{rng.getrandbits(96):024x}" for _ in range(600)]
     for _ in range(20):
@@ -54,13 +77,44 @@ def test_erasing_leaves_no_bytes_however_the_pages_were_split(database, tmp_path
         lengths = rng.choices([1, 5, 200], [10, 10, 1], k=500)  # the longest spill over a page
         rows = zip(some, lengths, strict=True)
         database.add([[row(v, 0, rng.getrandbits(60), f"{v} " * n) for v, n in rows]])
-    for first in range(0, 300, 10):
-        assert database.erase([mark(visitor) for visitor in visitors[first : first + 10]]) > 0
-    data = b"".join(file.read_bytes() for file in (tmp_path / "live").iterdir()).decode("latin-1")
-    assert set(re.findall("[0-9a-f]{24}", data)) & set(visitors) == set(visitors[300:])
+    assert hashes_in(on_disk()) >= set(visitors)
+    step = 150 if database.is_shared else 10
+    for first in range(0, 300, step):
+        assert database.erase([mark(visitor) for visitor in visitors[first : first + step]]) > 0
+    assert hashes_in(on_disk()) & set(visitors) == set(visitors[300:])
     assert [each for _, each in database.erasures()] == list(map(mark, visitors[:300]))
 
 
+def test_expired_events_leave_no_bytes_and_the_others_stay(database, on_disk):
+    rng = random.Random(2)
+    times = {f"{rng.getrandbits(96):024x}": rng.randrange(-50, 50) for _ in range(2000)}
+    database.add([[row(v, time, 1, "q" * rng.choice([1, 5000])) for v, time in times.items()]])
+    kept = [visitor for visitor, time in times.items() if time >= 10]
+    removals, last = database.removals(), database.last_number()
+    assert hashes_in(on_disk()) >= times.keys()
+    assert database.expire(10) == len(times) - len(kept)
+    assert hashes_in(on_disk()) & times.keys() == set(kept)
+    assert [decode(each.event).visitor for each in database.between(0, last)] == kept
+    assert (database.last_number(), database.erasures()) == (last, [])
+    assert (later := database.removals()) > removals
+    assert (database.expire(10), database.removals()) == (0, later)
+
+
+@on_sqlite
+def test_the_file_stops_growing_while_events_expire(database, on_disk, monkeypatch):
+    monkeypatch.setattr(sqlite, "_A_SWEEP", 3000)
+    database.add([[row(timeless := "f" * 24, 10**6)]])
+    sizes = []
+    for day in range(8):
+        database.add([[row(f"{day:012}{n:012}", day) for n in range(10_000)]])
+        assert database.expire(day) == 10_000 * bool(day)
+        sizes.append(len(data := on_disk()))
+        assert {visitor[:12] for visitor in hashes_in(data)} == {f"{day:012}", timeless[:12]}
+    assert sizes[-1] < 1.25 * sizes[2]
+    assert len(database.between(0, database.last_number())) == 10_001
+
+
+@on_sqlite
 def test_its_files_are_its_owners_alone(database, tmp_path):
     database.add([[row("a")]])
     folder = tmp_path / "live"
@@ -68,7 +122,7 @@ def test_its_files_are_its_owners_alone(database, tmp_path):
 
 
 def test_events_keep_to_one_key_and_one_kind_of_time(database):
-    database.bind("first", Clock())
+    database.bind("key" if database.is_shared else "first", Clock())
     database.bind("key", Clock("Asia/Seoul"))  # nothing is stored yet
     database.add([[row("a")]])
     database.bind("key", Clock("Europe/Paris"))
@@ -78,6 +132,7 @@ def test_events_keep_to_one_key_and_one_kind_of_time(database):
         database.bind("key", Clock(elapsed=True))
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

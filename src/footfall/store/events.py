@@ -40,6 +40,10 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     context: dict[str, str] | None = None
 
 
+class _Timed(msgspec.Struct, gc=False):
+    time: int
+
+
 COLUMNS = pl.Schema(
     dict.fromkeys(("type", "visitor", "place", "floor", "query", "item"), pl.String())
     | dict.fromkeys(("time", "end"), pl.Int64())
@@ -47,6 +51,11 @@ COLUMNS = pl.Schema(
 )
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Event).decode
+_timed = msgspec.json.Decoder(_Timed).decode
+
+
+def time_of(event: bytes) -> int:
+    return _timed(event).time
 
 
 def mark(hashed: str) -> int:

@@ -9,14 +9,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from footfall.errors import InputError
-from footfall.io.clock import Clock
-from footfall.store.database import Row, Stored, UnavailableError
+from footfall.store.database import FORMAT_VERSION, Database, Row, UnavailableError
 
-FORMAT_VERSION = 1
 _APPLICATION = int.from_bytes(b"ftfl")
-_PATIENCE = 5.0  # seconds to wait for another writer
 _ROWS_A_STATEMENT = 500
+_A_SWEEP = 20_000  # events looked at for expiry at a time, so that writers get turns
+_MARGIN = 2_000  # blank rows, which fill more pages than SQLite rebalances at once
+_BLANK = "UPDATE events SET mark = NULL, retry = NULL, received = NULL, event = NULL"
+_EXPIRED = "number > ? AND number <= ? AND json_extract(CAST(event AS TEXT), '$.time') < ?"
 
 # Erasing must leave no bytes. SQLite leaves stale copies of the cells that it moves between pages,
 # even with secure_delete, and moves them when it deletes. So `events` is only appended to and
@@ -40,29 +40,26 @@ _SETTINGS = (
 )
 
 
-class SQLite:
+class SQLite(Database):
     """See `Database` for what each method promises."""
 
-    def __init__(self, path: Path, create: bool) -> None:
-        self._path = path
+    def __init__(self, path: Path, create: bool, patience: float) -> None:
+        self._path, self.name, self._patience = path, str(path), patience
         try:
             if not path.exists():
                 self._create_file(create)
             self._connection = sqlite3.connect(
-                path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+                path, timeout=patience, isolation_level=None, check_same_thread=False
             )
             self._cursor = self._connection.cursor()
             self._prepare()
-            self.identity = self._facts()["identity"]
+            self.identity = self.facts()["identity"]
         except (OSError, sqlite3.Error, UnavailableError) as problem:
-            raise InputError(
-                f"The database {path} cannot be opened: {getattr(problem, 'strerror', problem)}. "
-                "Mend that, or name another with --database."
-            ) from None
+            raise self._cannot_open(problem) from None
 
     def _create_file(self, is_allowed: bool) -> None:
         if not is_allowed:
-            raise InputError(f"There is no database at {self._path}. footfall serve makes it.")
+            raise self._absent()
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path.touch(0o600)  # SQLite gives its other files the same mode
 
@@ -72,28 +69,20 @@ class SQLite:
                 if self._is_blank():  # unless another process was first
                     for statement in _TABLES:
                         self._run(statement)
-                    self._run("INSERT INTO facts VALUES ('identity', ?)", secrets.token_hex(8))
-        if self._one("PRAGMA application_id") != _APPLICATION:
-            raise InputError(f"{self._path} is another program's database. Name a new file.")
-        if self._one("PRAGMA user_version") > FORMAT_VERSION:
-            raise InputError(f"{self._path} was written by a newer footfall. Upgrade to open it.")
+                    self._note("identity", secrets.token_hex(8))
+        is_ours = self._one("PRAGMA application_id") == _APPLICATION
+        self._check_format(is_ours, self._one("PRAGMA user_version"))
         for setting in _SETTINGS:
             self._run(f"PRAGMA {setting}")
 
     def _is_blank(self) -> bool:
         return not self._one("SELECT count(*) FROM sqlite_master")
 
-    def _facts(self) -> dict[str, str]:
-        return dict(self._run("SELECT name, value FROM facts"))
-
     def _run(self, statement: str, *values: Any) -> list[Any]:
         try:
             return self._cursor.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as problem:
             raise UnavailableError(str(problem)) from None
-
-    def _one(self, statement: str) -> int:
-        return int(self._run(statement)[0][0] or 0)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -104,26 +93,6 @@ class SQLite:
         finally:
             if self._connection.in_transaction:
                 self._run("ROLLBACK")
-
-    def bind(self, fingerprint: str, clock: Clock) -> None:
-        times = "plain seconds" if clock.elapsed else "instants" if clock.zone else "zoneless dates"
-        wanted, facts = {"key": fingerprint, "times": times}, self._facts()
-        if wanted.items() <= facts.items():
-            return
-        if facts.get("key", fingerprint) != fingerprint and (self.last_number() or self.erasures()):
-            raise InputError(
-                f"The ids in {self._path} were hashed with another key. "
-                "Set FOOTFALL_KEY to that key, or start a new --database."
-            )
-        if self.last_number():
-            raise InputError(
-                f"The times in {self._path} are {facts['times']}, but the analysis has {times}. "
-                "Analyse with the earlier --timezone, or start a new --database."
-            )
-        self._run("REPLACE INTO facts VALUES (?, ?), (?, ?)", *chain(*wanted.items()))
-
-    def fingerprint(self) -> str | None:
-        return self._facts().get("key")
 
     def version(self) -> int:
         return self._one("PRAGMA data_version")
@@ -147,53 +116,50 @@ class SQLite:
             new += self._cursor.rowcount
         return new
 
-    def of_visitor(self, mark: int, after: int = 0, most: int | None = None) -> list[Stored]:
-        rows = self._run(
-            "SELECT number, received, event FROM events INDEXED BY by_visitor "
-            "WHERE mark = ? AND number > ? ORDER BY number DESC LIMIT ?",
-            mark,
-            after,
-            -1 if most is None else most,
-        )
-        return list(map(Stored._make, reversed(rows)))
-
-    def between(self, after: int, last: int) -> list[Stored]:
-        rows = self._run(
-            "SELECT number, received, event FROM events "
-            "WHERE number > ? AND number <= ? AND event IS NOT NULL ORDER BY number",
-            after,
-            last,
-        )
-        return list(map(Stored._make, rows))
+    def _events_of(self, mark: int) -> str:
+        return "events INDEXED BY by_visitor"
 
     def last_number(self) -> int:
         return self._one("SELECT max(number) FROM events")
 
-    def erase(self, marks: Sequence[int]) -> int:
-        erased = 0
-        with self._transaction():
-            for mark in marks:
-                self._run(
-                    "UPDATE events SET mark = NULL, retry = NULL, received = NULL, event = NULL "
-                    "WHERE mark = ?",
-                    mark,
-                )
-                erased += self._cursor.rowcount
-                self._run("INSERT INTO erasures (mark) VALUES (?)", mark)
-        self._empty_the_log()
-        return erased
+    def _remove(self, mark: int) -> int:
+        self._run(f"{_BLANK} WHERE mark = ?", mark)
+        return self._cursor.rowcount
 
-    def _empty_the_log(self) -> None:
+    def expire(self, before: int) -> int:
+        expired, blank_after = 0, 0
+        first = self._one("SELECT min(number) FROM events")
+        for after in range(first - 1, self.last_number(), _A_SWEEP):
+            span = after, after + _A_SWEEP
+            if self._one(f"SELECT 1 FROM events WHERE {_EXPIRED} LIMIT 1", *span, before):
+                with self._transaction():
+                    self._run(f"{_BLANK} WHERE {_EXPIRED}", *span, before)
+                    expired += self._cursor.rowcount
+                    self._count_an_expiry()
+            if not self._free(blank_after, span[1]):
+                blank_after = span[1]
+        self._scrub()
+        return expired
+
+    def _free(self, after: int, last: int) -> bool:
+        """If these rows are all blank, free their pages, but for those near a row that is not."""
+        rows = "FROM events WHERE number > ?1 AND number <= ?2"
+        edge = f"SELECT number {rows} ORDER BY number {{}} LIMIT 1 OFFSET {_MARGIN}"
+        inner = f"number > ({edge.format('ASC')}) AND number < ({edge.format('DESC')})"
+        last = min(last, self.last_number())  # later rows may come meanwhile
+        if self._one(f"SELECT 1 {rows} AND event IS NOT NULL LIMIT 1", after, last):
+            return False
+        self._run(f"DELETE FROM events WHERE {inner}", after, last)
+        return True
+
+    def _scrub(self) -> None:
         """The write-ahead log still has pages as they were before an erasure."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + self._patience
         # SQLite waits for readers and writers, but not for another worker's checkpoint.
         while self._one("PRAGMA wal_checkpoint(TRUNCATE)"):
             if time.monotonic() > deadline:
                 raise UnavailableError("another program is reading the database")
             time.sleep(0.01)
-
-    def erasures(self, after: int = 0) -> list[tuple[int, int]]:
-        return self._run("SELECT number, mark FROM erasures WHERE number > ? ORDER BY 1", after)
 
     def close(self) -> None:
         self._connection.close()
