@@ -12,6 +12,7 @@ MOST_ITEMS = 1_000  # in a ranked answer
 
 WAITING_BYTES = 32 << 20  # of batches that are not yet stored
 WAITING_JOBS = 256  # for one background thread
+READ_SECONDS = 2.0  # for a locked database, while the worker's other requests wait too
 
 REPLAYED_EVENTS = 20_000  # the latest of one id that answers draw on
 CACHED_VISITORS = 10_000

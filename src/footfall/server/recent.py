@@ -24,7 +24,7 @@ _SAME = ("visitor", "place", "floor", "depth", "outside", "is_fix", "is_open")
 
 class Recent:
     def __init__(self, served: Served) -> None:
-        self.served, self._erasure = served, 0
+        self.served, self._removals = served, 0
         self._start_again()
 
     def _start_again(self) -> None:
@@ -34,8 +34,8 @@ class Recent:
         self.searches = events.as_table(events.as_frame([]), "search")
 
     def catch_up(self, database: Database) -> None:
-        if erasures := database.erasures(self._erasure):
-            self._erasure = erasures[-1][0]
+        if (removals := database.removals()) != self._removals:
+            self._removals = removals
             self._start_again()
         last = database.last_number()
         for after in range(max(self._read, last - _FARTHEST_BACK), last, _A_READ):

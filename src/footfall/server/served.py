@@ -24,7 +24,7 @@ from footfall.server.intake import Intake
 from footfall.server.past import Past
 from footfall.server.refusal import Refusal
 from footfall.server.times import Times, machine_now
-from footfall.store.key import Hasher
+from footfall.store.key import Hasher, scope_of
 from footfall.tables import DAY, SECOND
 from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
@@ -43,6 +43,10 @@ _SUPPLIED_BY = {
 
 def clock_of(manifest: dict[str, Any]) -> Clock:
     return Clock(manifest["timezone"], elapsed=not isinstance(manifest["span"][0], str))
+
+
+def _digest(facts: object) -> str:
+    return hashlib.blake2s(repr(facts).encode(), digest_size=6).hexdigest()
 
 
 def needed(model: _Model | None, kind: str) -> _Model:
@@ -67,7 +71,9 @@ class Served:
         self.calendar = Calendar.of(clock, VisitOptions.of(hours))
         self.until = self.times.read(manifest["span"][1])
         fed_back = manifest.get("live") or {}
-        self.analysed_through = fed_back["through"] if fed_back.get("database") == database else 0
+        self.is_fed_back = fed_back.get("database") == database
+        self.analysed_through = fed_back["through"] if self.is_fed_back else 0
+        self.venue_id = _digest([manifest["name"], scope_of(manifest)])
 
         def has(model: str) -> bool:
             return f"models/{model}/model.json" in manifest["files"]
@@ -90,7 +96,7 @@ class Served:
             self.venue.places.select("place", "name").drop_nulls().rows()
         )
         self.page = page.rendered(manifest, self.venue, self.labels, analysis["places"])
-        self.edition = hashlib.blake2s(repr(manifest).encode(), digest_size=6).hexdigest()
+        self.edition = _digest(manifest)
 
     @cached_property
     def offer(self) -> Offer:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from footfall.errors import InputError
-from footfall.server import log, metrics
+from footfall.server import limits, log, metrics, retention
 from footfall.server.background import Lane, Writer
 from footfall.server.occupancy import Watch
 from footfall.server.served import Served
 from footfall.server.settings import Settings
 from footfall.server.visitors import Visitors
 from footfall.server.warming import warm
-from footfall.store.database import Row, open_database
+from footfall.store.database import Row, UnavailableError, open_database
 from footfall.store.folders import ANALYSIS
 from footfall.store.key import hasher_of
 
@@ -27,13 +27,15 @@ class Service:
         self._settings, self.metrics, self.is_stale = settings, counters, False
         manifest = ANALYSIS.read_index(settings.folder)
         hasher = hasher_of(settings.folder, manifest)
-        self._reader = open_database(settings.database)
+        self._reader = open_database(settings.database, patience=limits.READ_SECONDS)
         # The events outlast any one analysis, so their scope is the server's.
         self._hasher = hasher.as_in(self._reader.fingerprint())
         self.writer = Writer(open_database(settings.database))
         self.slow = Lane(open_database(settings.database))
         self.tracer = Lane(open_database(settings.database))
-        self._put_in_service(*self._load())
+        self._put_in_service(*self._load(is_first=True))
+        self._sweeper = retention.Sweeper(settings.database)
+        self._sweeper.sweep(self.served)
 
     async def store(self, rows: Sequence[Row]) -> int:
         """Returns once the rows are durable, with the number that were new."""
@@ -64,6 +66,14 @@ class Service:
                         self.metrics.count(metrics.REFUSED)
                     broken, retry_at, self.is_stale = stamp, time.monotonic() + _RETRY_SECONDS, True
 
+    async def keep_to_the_retention(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            if self._sweeper.is_due(self.served):
+                await asyncio.to_thread(self._sweeper.sweep, self.served)
+                # A worker that is asked nothing would keep its copies.
+                self.visitors, self.watch = Visitors(self.served, self._reader), Watch(self.served)
+
     def _stamp(self) -> tuple[int, ...] | None:
         try:
             found = (self._settings.folder / ANALYSIS.index).stat()
@@ -71,25 +81,28 @@ class Service:
             return None
         return found.st_ino, found.st_mtime_ns, found.st_size
 
-    def _load(self) -> tuple[Served, tuple[int, ...] | None]:
+    def _load(self, is_first: bool = False) -> tuple[Served, tuple[int, ...] | None]:
         """Again if the folder was replaced meanwhile, or two analyses would be mixed."""
         while True:
             stamp = self._stamp()
             try:
-                served = self._checked()
+                served = self._checked(is_first)
             except InputError:
                 if stamp == self._stamp():
                     raise
             if stamp == self._stamp():
                 return served, stamp
 
-    def _checked(self) -> Served:
+    def _checked(self, is_first: bool) -> Served:
         folder = self._settings.folder
         try:
             served = Served(folder, self._hasher, self._reader.identity)
             warm(served)
             with closing(open_database(self._settings.database)) as database:
                 database.bind(self._hasher.fingerprint, served.times.clock)
+                database.claim(served.venue_id, not is_first or served.is_fed_back)
+        except UnavailableError as problem:
+            raise InputError(f"The database is unavailable: {problem}. Try again.") from None
         except (InputError, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as problem:  # damage takes any form, a panic in Polars too

@@ -66,15 +66,13 @@ class Visitors:
         self.served, self._database = served, database
         self._kept: OrderedDict[str | int, Visitor] = OrderedDict()
         self._erased: set[int] = set()
-        self._version, self._erasure, self._rows = -1, 0, 0
+        self._version, self._removals, self._erasure, self._rows = -1, 0, 0, 0
 
     def __len__(self) -> int:
         return len(self._kept)
 
     def __getitem__(self, given: str | int) -> Visitor:
-        if (version := self._database.version()) != self._version:
-            self._note_erasures()
-            self._version = version
+        version = self._refresh()
         if (visitor := self._kept.get(given)) is None:
             visitor = self._new(given)
         if visitor.version != version:
@@ -82,6 +80,16 @@ class Visitors:
             visitor.version = version
         self._kept.move_to_end(given)
         return visitor
+
+    def _refresh(self) -> int:
+        """Drop what has been erased or has expired. Gives the database's version."""
+        if (version := self._database.version()) != self._version:
+            if (removals := self._database.removals()) != self._removals:
+                self._note_erasures()
+                self._kept.clear()
+                self._removals, self._rows = removals, 0
+            self._version = version
+        return version
 
     def hashed(self, given: str | int) -> str:
         if len(str(given)) > limits.ID_LENGTH:
@@ -122,5 +130,4 @@ class Visitors:
     def _note_erasures(self) -> None:
         if erasures := self._database.erasures(self._erasure):
             self._erased.update(mark for _, mark in erasures)
-            self._erasure, self._rows = erasures[-1][0], 0
-            self._kept.clear()
+            self._erasure = erasures[-1][0]

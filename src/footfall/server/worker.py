@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -53,13 +54,15 @@ def work(
     )
 
     async def answer() -> None:
-        following = asyncio.create_task(service.follow_the_folder())
+        duties = asyncio.gather(service.follow_the_folder(), service.keep_to_the_retention())
         listener.listen(config.backlog)
         on_ready()
         try:
             await uvicorn.Server(config).serve([listener])
         finally:
-            following.cancel()
+            duties.cancel()
+            with suppress(asyncio.CancelledError):
+                await duties
 
     try:
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:

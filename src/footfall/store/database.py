@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from footfall.errors import InputError
 from footfall.io.clock import Clock
+from footfall.io.paths import is_remote
 from footfall.store.folders import ANALYSIS
 
 FORMAT_VERSION = 1
@@ -91,7 +92,7 @@ class Database(ABC):
         return dict(self._run("SELECT name, value FROM facts"))
 
     def fingerprint(self) -> str | None:
-        """Of the key that its ids are hashed with, once it is bound to one."""
+        """Of the key and scope that it was last bound to."""
         return self.facts().get("key")
 
     def bind(self, fingerprint: str, clock: Clock) -> None:
@@ -211,6 +212,15 @@ def live_folder(analysis: Path) -> Path:
 
 def default_url(analysis: Path) -> str:
     return f"{_SQLITE}{live_folder(analysis) / 'events.sqlite'}"
+
+
+def url_of(live: str | os.PathLike[str], out: Path) -> str:
+    """`live` is a served folder, which may be the `out` that is yet to be written, or a URL."""
+    return default_url(Path(live)) if Path(live).is_dir() or Path(live) == out else os.fspath(live)
+
+
+def has_default_database(analysis: Path) -> bool:
+    return not is_remote(analysis) and Path(default_url(analysis).removeprefix(_SQLITE)).exists()
 
 
 def open_database(url: str, create: bool = False, patience: float = PATIENCE) -> Database:
