@@ -1,3 +1,6 @@
+import tarfile
+from pathlib import Path
+
 import pytest
 from browsing import browser  # noqa: F401
 from clusters import postgres, postgres_url  # noqa: F401
@@ -35,3 +38,15 @@ def mall_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def mall_analysis(mall_folder, tmp_path_factory):
     return footfall.analyze(mall_folder, out=tmp_path_factory.mktemp("results") / "mall")
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """What the code of format version 1 made of 60 simulated devices, with the key above.
+
+    `logs` is the input, `results` its analysis, `tables` an import, and `results.live` has a search
+    each by user-00000003 and newcomer, and the erasure of gone.
+    """
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path / "format-1", filter="data")
+    return tmp_path / "format-1"

@@ -12,7 +12,7 @@ from footfall.io.numbers import extremes
 from footfall.kernels import Bools, Ints, frozen, kernel
 
 _MAC = r"^(?i)(?:(?:[0-9a-f]{2}[:\- ]?){5}[0-9a-f]{2}|(?:[0-9a-f]{4}[.\-]){2}[0-9a-f]{4})$"
-WRITTEN_MAC = r"(?i)\b(?:(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4})\b"
+WRITTEN_MAC = r"\b(?i:(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4})\b"
 # A spreadsheet shows long numbers so, and saves them with their last digits lost.
 ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _HEAD = 4096

@@ -5,7 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from footfall.io import coordinates, ids
+from footfall import progress
+from footfall.io import addresses, coordinates, ids
 from footfall.io.cells import Cells
 from footfall.io.columns import date_and_clock, is_date_header
 from footfall.io.floors import renamed_floors
@@ -17,8 +18,9 @@ from footfall.io.numbers import (
     parse_numbers,
 )
 from footfall.io.times import SERIAL_YEARS, TIME_OF_DAY, Times, parse_times
-from footfall.options import ReadOptions
+from footfall.options import PrivacyOptions, ReadOptions
 from footfall.tables import DAY, LOGS
+from footfall.wording import listed, quoted
 
 _IDS = ("place", "sensor", "item")
 _COUNTS = ("dwell", "entries")
@@ -67,9 +69,27 @@ def parse(cells: Cells, options: ReadOptions, visitor_names: ids.VisitorNames) -
         columns["end"] = columns["end"] + DAY * (columns["end"] < columns["time"]).cast(pl.Int64)
     for role in cells.schema.required:
         cells.drop(columns[role].is_null(), f"no {role}")
+    if isinstance(options, PrivacyOptions):  # the job stores its rows
+        columns = _without_addresses(columns, cells)
     rows = coordinates.checked(pl.DataFrame(columns), cells)
     time = times.get("time")
     return Parsed(rows, bool(time and time.elapsed), time.zone if time else None)
+
+
+def _without_addresses(columns: dict[str, pl.Series], cells: Cells) -> dict[str, pl.Series]:
+    table = cells.schema.name
+    if table == "searches":
+        cells.drop(columns["query"].str.contains(addresses.IN_A_QUERY), addresses.PRIVATE_QUERY)
+    if table not in ("visitors", "interactions"):
+        return columns
+    others = [name for name in cells.frame.columns if name not in cells.schema.roles]
+    named = [name for name in others if addresses.names_someone(name, table)]
+    kept = {name: addresses.without_addresses(columns[name]) for name in others}
+    if private := [name for name in others if name in named or kept[name] is not columns[name]]:
+        progress.note(
+            f"Names and addresses in {table} are not kept: {listed(map(quoted, private))}."
+        )
+    return {name: column for name, column in (columns | kept).items() if name not in named}
 
 
 def _share_a_date(cells: Cells) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from footfall import progress
+from footfall.io.addresses import IN_A_QUERY, IP, PRIVATE_QUERY
 from footfall.io.formats.catalog import FORMATS, Format, has_columns, recognise
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.leases import Leases
@@ -15,8 +16,6 @@ from footfall.options import ReadOptions
 from footfall.tables import LOGS, PLAIN, SCHEMAS
 from footfall.wording import counted
 
-_EMAIL = r"[\w.+-]@[\w-]+\.\w"
-_IP = r"\b(?:\d{1,3}\.){3}\d{1,3}\b"
 _NO_DEVICE = "no one device known at its address then"
 
 
@@ -79,15 +78,15 @@ class Exports:
             progress.note(f"Skipped {counted(cut, 'record')} {CUT_OFF}.")
         for name in set(tables).intersection(LOGS):
             # Some controllers can be set to report a client's IP address as its station id.
-            is_address = pl.col("visitor").str.contains(f"^{_IP}$")
+            is_address = pl.col("visitor").str.contains(f"^{IP}$")
             tables[name] = export.without(tables[name], [("an IP address as visitor", is_address)])
             if "address" in tables[name].columns:
                 self._leases.add(tables[name])
         return export, tables
 
     def _with_devices(self, searches: pl.DataFrame, export: Export) -> pl.DataFrame:
-        is_private = pl.col("query").str.contains(f"{_EMAIL}|{_IP}")
-        searches = export.without(searches, [("holds an e-mail or IP address", is_private)])
+        is_private = pl.col("query").str.contains(IN_A_QUERY)
+        searches = export.without(searches, [(PRIVATE_QUERY, is_private)])
         if "address" not in searches.columns:
             return searches
         devices = self._leases.devices(searches, self._options.timezone)
