@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import polars as pl
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
@@ -20,16 +21,17 @@ _WORTH_THREADS = 2_000
 
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk. The GIL is released, so threads run it at once."""
-    return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+    options: dict[str, Any] = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(**options)(function))
 
 
 def inner(function: _Function) -> _Function:
     """A kernel's helper that makes no arrays, and so need not count references to those it gets.
 
-    Threads would otherwise fight over those counts, at many times the cost of the work.
+    Threads would otherwise fight over those counts, at many times the cost of the work. Called
+    from Python it stays Python, which saves compiling a wrapper, and a copy for each constant.
     """
-    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "forceinline": True}
-    return cast(_Function, numba.njit(**options)(function))
+    return register_jitable(_nrt=False, forceinline=True, no_cfunc_wrapper=True)(function)
 
 
 def in_threads(

@@ -7,7 +7,8 @@ import numpy as np
 from footfall.kernels import Ints, inner
 from footfall.nextplace.ground import Ground, is_possible, metres
 from footfall.nextplace.ranker.columns import IN_THE_PRIOR, PRIOR
-from footfall.nextplace.ranker.everyone import Everyone, Links
+from footfall.nextplace.ranker.everyone import Everyone
+from footfall.nextplace.ranker.links import Links
 from footfall.nextplace.ranker.moment import Moment, bell
 from footfall.nextplace.ranker.pool import SEARCHED, Pool, admit, keep_best
 from footfall.nextplace.steps import Hints, Steps, sealed

@@ -6,25 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats, Ints, inner, ints
+from footfall.kernels import Floats, Ints, inner
 from footfall.nextplace.ground import Ground
+from footfall.nextplace.ranker.links import Departures, Links, count_links
 from footfall.nextplace.steps import Steps, sealed
 from footfall.tables import DAY, HOUR
 
 SLOTS = 48  # the hours of a working day, and of a day at the weekend
-_LINKS_A_PLACE = 150
 _AROUND_STEPS = 3
 _RECENT = 14 * DAY
-
-
-class Links(NamedTuple):
-    """The strongest links from origin o are rows edges[o] to edges[o + 1]."""
-
-    edges: Ints
-    to: Ints
-    share: Floats  # of all from that origin
-    visitors: Floats
-    seconds: Floats  # the typical time between the two arrivals
 
 
 class Tallies(NamedTuple):
@@ -63,7 +53,7 @@ def count_everyone(steps: Steps, ground: Ground, categories: int) -> Everyone:
     moved = np.flatnonzero(steps.follows)
     twice = moved[steps.follows[moved - 1]]
     pairs, pair = np.unique(place[twice - 2] * places + place[twice - 1], return_inverse=True)
-    slot, category = slot_of.py_func(steps.wall), ground.category[place]  # type: ignore[attr-defined]
+    slot, category = slot_of(steps.wall), ground.category[place]  # type: ignore[arg-type]
     age = (steps.time.max(initial=0) - steps.time) / _RECENT
     timed = steps.dwell > 0
     dwells = np.bincount(place[timed], minlength=places)
@@ -88,12 +78,11 @@ def count_everyone(steps: Steps, ground: Ground, categories: int) -> Everyone:
         count(category * SLOTS + slot, categories, SLOTS),
         count(kinds, categories, categories),
     )
-    earlier, later = _near_in_a_visit(steps)
-    both = np.concatenate([earlier, later]), np.concatenate([later, earlier])
+    by_place = Departures.of(place, np.arange(len(place)), places)
     links = (
-        _links(steps, place[moved - 1], moved - 1, moved, places),
-        _links(steps, pair, twice - 1, twice, len(pairs)),
-        _links(steps, place[both[0]], *both, places),
+        count_links(steps, by_place, places, back=0, on=1),
+        count_links(steps, Departures.of(pair, twice - 1, len(pairs)), places, back=0, on=1),
+        count_links(steps, by_place, places, back=_AROUND_STEPS, on=_AROUND_STEPS),
     )
     lengths = np.hypot(*(axis[place[moved]] - axis[place[moved - 1]] for axis in ground[:2]))
     reach = float(np.median(lengths[lengths > 0])) if (lengths > 0).any() else 1.0
@@ -107,38 +96,6 @@ def _assembled(tallies: Tallies, links: Any, reach: float) -> Everyone:
     moves, second, around = (sealed(Links(*map(np.asarray, each, kinds))) for each in links)
     totals = (max(1.0, float(column.sum())) for column in (tallies.stays, tallies.recent))
     return Everyone(tallies, moves, second, around, next(totals), next(totals), reach)
-
-
-def _near_in_a_visit(steps: Steps) -> tuple[Ints, Ints]:
-    later, parts = np.flatnonzero(steps.follows), []
-    for back in range(1, _AROUND_STEPS + 1):
-        parts.append((later - back, later))
-        later = later[steps.follows[later - back]]
-    earlier, later = map(np.concatenate, zip(*parts, strict=True))
-    return earlier, later
-
-
-def _links(steps: Steps, origin: Ints, since: Ints, rows: Ints, origins: int) -> Links:
-    places = int(steps.place.max(initial=0)) + 1
-    taken = pl.LazyFrame(
-        {
-            "key": origin * places + steps.place[rows],
-            "visitor": steps.visitor[rows],
-            "length": np.log1p(np.abs(steps.time[rows] - steps.time[since]) / 1e6),
-        }
-    )
-    links = (
-        taken.group_by("key")
-        .agg(pl.len(), pl.col("visitor").n_unique(), pl.col("length").mean().exp())
-        .with_columns(origin=pl.col("key") // places)
-        .with_columns(share=pl.col("len") / (pl.col("len").sum().over("origin") + 1))
-        .sort("origin", "visitor", "len", "key", descending=[False, True, True, False])
-        .filter(pl.int_range(pl.len()).over("origin") < _LINKS_A_PLACE)
-        .collect()
-    )
-    edges = np.searchsorted(ints(links["origin"]), np.arange(origins + 1))
-    columns = (links[name].to_numpy() for name in ("share", "visitor", "length"))
-    return Links(edges, ints(links["key"]) % places, *columns)
 
 
 def as_arrays(everyone: Everyone) -> dict[str, Any]:

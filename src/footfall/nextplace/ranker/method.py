@@ -57,6 +57,7 @@ class Ranker:
             rest = {"dwell": training.learn_dwell, "leaving": training.learn_leaving}
             trained = {name: learn(lesson, periods) for name, learn in rest.items()}
             networks |= {name: each for name, each in trained.items() if each is not None}
+        periods.clear()  # each is nearly as large as what is counted next
         return cls(count_everyone(lesson.steps, lesson.ground, lesson.categories), networks)
 
     def recounted(self, lesson: Lesson) -> Self:
