@@ -18,6 +18,7 @@ from footfall.cli import (
     semantics,
     server,
 )
+from footfall.cli.startup import hurry
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 
@@ -56,6 +57,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # and so this is the whole process
+        hurry()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail to print
     try:

@@ -1,15 +1,18 @@
 """Which encoder to use, and what to do when its model cannot be had."""
 
+from weakref import WeakValueDictionary
+
 from footfall.errors import InputError
 from footfall.semantics import tfidf
 from footfall.semantics.embedding import EmbeddingEncoder
 from footfall.semantics.encoder import Encoder
 from footfall.semantics.graph import Graph
-from footfall.semantics.hub import ModelError, find_model
+from footfall.semantics.hub import ModelError, ModelFiles, find_model
 from footfall.semantics.sentences import SentenceModel
 from footfall.wording import quoted
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_in_use: WeakValueDictionary[tuple[object, ...], EmbeddingEncoder] = WeakValueDictionary()
 
 
 def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[Encoder, str | None]:
@@ -19,7 +22,7 @@ def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[E
         return tfidf.TfidfEncoder(graph), None
     try:
         files = find_model(name, is_patient=not may_fall_back)
-        return EmbeddingEncoder(files.name, SentenceModel(files), graph), None
+        return _shared(files, graph), None
     except ModelError as why:
         if not may_fall_back:
             raise InputError(
@@ -30,3 +33,11 @@ def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[E
             "Searches were matched by their words (TF-IDF), which is less accurate, because the "
             f"language model could not be loaded: {why}."
         )
+
+
+def _shared(files: ModelFiles, graph: Graph) -> EmbeddingEncoder:
+    """Intent and next place each match searches, and an encoder is slow to open."""
+    key = files, files.weights.stat().st_mtime_ns, graph
+    if (encoder := _in_use.get(key)) is None:
+        encoder = _in_use[key] = EmbeddingEncoder(files.name, SentenceModel(files), graph)
+    return encoder
