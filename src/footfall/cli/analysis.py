@@ -76,11 +76,18 @@ def simulate(
     days: Annotated[int, typer.Option(metavar="N", help="Days to simulate.")] = 42,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same files.")] = 0,
     format: Annotated[str, typer.Option(metavar="csv|parquet", help="The tables' format.")] = "csv",
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Only presence, positions, searches or interactions. Repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Write a made-up mall's tables, with the truth beside them."""
     from footfall.simulate import simulate
 
-    deliver(lambda: simulate(folder, visitors=visitors, days=days, seed=seed, format=format), None)
+    make = partial(simulate, folder, visitors=visitors, days=days, seed=seed, format=format)
+    deliver(partial(make, tables=table or None), None)
 
 
 @commands.command()

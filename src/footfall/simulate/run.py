@@ -82,7 +82,7 @@ def _chosen_logs(tables: Iterable[str] | None) -> list[str]:
     names = LOGS if tables is None else [tables] if isinstance(tables, str) else list(tables)
     for name in names:
         if name not in LOGS:
-            raise InputError(f"tables names {name!r}. Choose among {', '.join(LOGS)}.")
+            raise InputError(f"{name!r} is not one of the logs. Choose among {', '.join(LOGS)}.")
     return [name for name in LOGS if name in names]
 
 
