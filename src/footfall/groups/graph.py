@@ -14,6 +14,7 @@ from footfall.groups.pairs import (
     Pairs,
     append_interval,
     keep_long,
+    weight_of,
 )
 from footfall.kernels import Bools, Floats, Ints, inner, kernel
 
@@ -164,7 +165,7 @@ def score_of(test: Test, slots: Slots, slot: int) -> float:
             close_time, i = close_time + (close[i, 1] - close[i, 0]), i + 1
         while j < fars and far[j, 0] < ends:
             far_time, j = far_time + (far[j, 1] - far[j, 0]) * (far[j, 0] >= begins), j + 1
-        weight = float(close_time / (test.spans[period] or close_time + far_time))
+        weight = weight_of(close_time, far_time, test.spans[period])
         if not test.period:
             return weight
         score += test.chosen[period] and weight >= test.min_weight - WEIGHT_SLACK

@@ -45,8 +45,8 @@ class Pairs(NamedTuple):
 
 
 @inner
-def weight_of(close_time: float, far_time: float, limits: Limits) -> float:
-    return close_time / (limits.span or close_time + far_time) if close_time > 0 else 0.0
+def weight_of(close_time: float, far_time: float, span: float) -> float:
+    return close_time / (span or close_time + far_time) if close_time > 0 else 0.0
 
 
 def mine_pairs(pieces: Pieces, limits: Limits, pruning: str, tick: int = 0) -> Pairs:
@@ -133,7 +133,7 @@ def _valid(
             pieces, a, b, limits.max_distance, most_far, origin, close[closes:], far[fars:]
         )
         found, close_time[pair] = keep_long(close[closes:], found, limits.min_duration)
-        weight[pair] = weight_of(close_time[pair], far_time, limits)
+        weight[pair] = weight_of(close_time[pair], far_time, limits.span)
         if weight[pair] > 0 and weight[pair] >= limits.min_weight - WEIGHT_SLACK:
             is_valid[pair], close_count[pair] = True, found
             far_count[pair] = 0 if limits.span else far_found

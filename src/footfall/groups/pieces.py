@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats, Ints, frozen, inner, ints, kernel, run_edges
-from footfall.tracks.tracks import Tracks
+from footfall.kernels import Floats, Ints, frozen, inner, ints, run_edges
+from footfall.tracks.tracks import Tracks, stretches
 from footfall.venue.tree import Tree
 
 
@@ -30,22 +30,11 @@ class Pieces(NamedTuple):
 
 
 def along_tracks(tracks: Tracks, max_gap: int) -> Pieces:
-    """Straight lines between fixes on one floor and at most `max_gap` apart."""
+    """Straight lines between the fixes of each unbroken stretch."""
     edges, time, x, y, z, floor = tracks
-    end = np.empty(len(time), np.int64)
-    _traced_until(tracks, max_gap, end)
+    end, last = np.roll(time, -1), stretches(tracks, max_gap)[1:] - 1
+    end[last] = time[last]
     return Pieces(edges, time, frozen(end), x, y, z, floor, floor, True)
-
-
-@kernel
-def _traced_until(tracks: Tracks, max_gap: int, end: Ints) -> None:
-    edges, time, floor = tracks.edges, tracks.time, tracks.floor
-    for track in range(len(edges) - 1):
-        last = edges[track + 1] - 1
-        end[last] = time[last]
-        for fix in range(edges[track], last):
-            is_traced = time[fix + 1] - time[fix] <= max_gap and floor[fix + 1] == floor[fix]
-            end[fix] = time[fix + is_traced]
 
 
 def at_places(stays: pl.DataFrame, tree: Tree, by: str) -> Pieces:

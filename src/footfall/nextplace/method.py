@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self, runtime_checkable
@@ -9,6 +10,7 @@ from typing import NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 
 from footfall.kernels import Floats, Ints
+from footfall.nextplace.counts import Counts, count_steps
 from footfall.nextplace.ground import Ground
 from footfall.nextplace.options import NextPlaceOptions
 from footfall.nextplace.steps import Queries, Steps
@@ -36,6 +38,10 @@ class Lesson:
     categories: int  # how many codes `ground.category` may have, 0 included
     options: NextPlaceOptions
     time_known: tuple[bool, ...] = (False, True)  # the kinds of question that will be asked
+
+    @cached_property
+    def counts(self) -> Counts:
+        return count_steps(self.steps, len(self.ground.x))
 
 
 class Guesses(NamedTuple):

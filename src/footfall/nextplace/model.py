@@ -153,7 +153,5 @@ class NextPlace:
         """From a model's folder, or from the analysis folder that holds it."""
         with open_model(Path(folder), _TASK, "next") as (path, index):
             setting, name = Setting.load(path, index), one_of(*METHODS)(index["method"])
-        kind = method_named(name)  # a missing library is no damage to the model
-        with open_model(Path(folder), _TASK, "next"):
-            method = kind.load(path, setting.ground, setting.category_codes)
+            method = method_named(name).load(path, setting.ground, setting.category_codes)
         return cls.of(name, setting, method)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from footfall.errors import InputError
+from footfall.errors import InputError, MissingExtraError
 from footfall.store.folders import ANALYSIS, MODEL
 
 
@@ -21,5 +21,7 @@ def open_model(folder: Path, task: str, command: str) -> Iterator[tuple[Path, di
         if missing := [name for name in index["files"] if not (path / name).exists()]:
             raise ValueError(f"{missing[0]} is missing")
         yield path, index
+    except MissingExtraError:
+        raise
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as problem:
         raise InputError(f"{path} is damaged ({problem}). Train the model again.") from None

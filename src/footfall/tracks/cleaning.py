@@ -9,12 +9,12 @@ from footfall import progress
 from footfall.inputs import gather_sources, read_inputs
 from footfall.io.folder import LOG, read_settings
 from footfall.io.sheet import Source
-from footfall.kernels import Bools, Ints, frozen
+from footfall.kernels import Bools, frozen
 from footfall.options import TrackOptions
 from footfall.tables import SECOND
 from footfall.tracks.simplifying import simplify
 from footfall.tracks.smoothing import likeliest_agility, smooth
-from footfall.tracks.tracks import Tracks, as_tracks, choose_max_gap, usual_step
+from footfall.tracks.tracks import Tracks, as_tracks, choose_max_gap, stretches, usual_step
 
 
 def clean_tracks(positions: Source, **options: Any) -> pl.DataFrame:
@@ -54,17 +54,9 @@ def clean_tracks(positions: Source, **options: Any) -> pl.DataFrame:
     return fixes.with_columns(pl.col(pl.Enum).cast(pl.String), inputs.clock.typed(pl.col("time")))
 
 
-def stretches(tracks: Tracks, max_gap: float) -> Ints:
-    """The edges of the runs of fixes with no gap and no change of floor."""
-    breaks = np.ones(len(tracks.time) + 1, bool)
-    breaks[1:-1] = (np.diff(tracks.time) > round(max_gap * SECOND)) | (np.diff(tracks.floor) != 0)
-    breaks[tracks.edges] = True
-    return np.flatnonzero(breaks)
-
-
 def smoothed(tracks: Tracks, max_gap: float) -> Tracks:
     progress.step("Smoothing")
-    edges = stretches(tracks, max_gap)
+    edges = stretches(tracks, round(max_gap * SECOND))
     points = np.array([tracks.x, tracks.y, tracks.z][: 2 + bool(tracks.z.any())])
     agility, noise = likeliest_agility(
         edges, tracks.time, points, usual_step(tracks.edges, tracks.time)
@@ -77,6 +69,7 @@ def smoothed(tracks: Tracks, max_gap: float) -> Tracks:
 def kept_fixes(tracks: Tracks, max_gap: float, options: TrackOptions) -> Bools:
     assert options.simplify is not None
     progress.step("Simplifying")
-    kept = simplify(tracks, stretches(tracks, max_gap), options.simplify, options.simplifier)
+    edges = stretches(tracks, round(max_gap * SECOND))
+    kept = simplify(tracks, edges, options.simplify, options.simplifier)
     progress.note(f"Simplifying keeps {kept.sum():,} of {len(kept):,} fixes.")
     return kept

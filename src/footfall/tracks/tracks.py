@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from footfall import progress
-from footfall.kernels import Floats, Ints, frozen, ints, run_edges
+from footfall.kernels import Bools, Floats, Ints, frozen, ints, kernel, run_edges
 from footfall.tables import SECOND
 from footfall.venue.projection import Projection
 from footfall.wording import duration
@@ -35,6 +35,22 @@ def as_tracks(fixes: pl.DataFrame, projection: Projection | None, by: str = "vis
     axes = (x, y, z) if projection is None else projection.to_space(x, y, z)
     floor = ints(fixes["floor"]) if "floor" in fixes.columns else np.zeros(len(x), np.int64)
     return Tracks(*map(frozen, (run_edges(frozen(fixes[by])), fixes["time"], *axes, floor)))
+
+
+def stretches(tracks: Tracks, max_gap: int) -> Ints:
+    """The edges of the runs of a track's fixes on one floor, at most `max_gap` µs apart."""
+    return np.flatnonzero(_breaks(tracks, max_gap))
+
+
+@kernel
+def _breaks(tracks: Tracks, max_gap: int) -> Bools:
+    time, floor = tracks.time, tracks.floor
+    breaks = np.empty(len(time) + 1, np.bool_)
+    for fix in range(1, len(time)):
+        breaks[fix] = (time[fix] - time[fix - 1] > max_gap) | (floor[fix] != floor[fix - 1])
+    for edge in tracks.edges:
+        breaks[edge] = True
+    return breaks
 
 
 class Sampling(NamedTuple):

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from footfall.kernels import Ints, frozen
 from footfall.learning.factorisation import Factorisation
 from footfall.learning.splits import sample
-from footfall.nextplace.baselines import count_steps
+from footfall.nextplace.counts import count_steps
 from footfall.nextplace.ground import Ground
 from footfall.nextplace.steps import Steps
 
