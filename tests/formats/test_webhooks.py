@@ -71,9 +71,9 @@ def test_mist_topics_in_one_file(tmp_path):
 
 
 def test_a_meraki_request():
-    delivery = meraki.receive(body(), {}, SECRET, floor_name=["roof=3"])
+    delivery = meraki.receive(body(), {}, SECRET)
     assert without_ids(delivery) == [
-        {"type": "position", "visitor": ANA, "time": T0, "x": 1.5, "y": 2, "floor": "3"},
+        {"type": "position", "visitor": ANA, "time": T0, "x": 1.5, "y": 2, "floor": "Roof"},
         {"type": "presence", "visitor": BO, "time": T0 + 5, "place": "02:00:00:00:00:00"},
     ]
     assert delivery.not_used == {"no coordinates": 1}

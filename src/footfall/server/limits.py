@@ -2,6 +2,7 @@
 
 BATCH_BYTES = 4 << 20
 BATCH_ROWS = 10_000
+DELIVERY_BYTES = 32 << 20  # Meraki sends a whole network's minute at once, and cannot split it
 RANK_BYTES = 64 << 10
 BODY_SECONDS = 30  # for a batch to arrive
 ID_LENGTH = 256

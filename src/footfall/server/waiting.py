@@ -10,8 +10,8 @@ from footfall.server.refusal import Refusal, overloaded
 
 
 class WaitingRoom:
-    def __init__(self) -> None:
-        self._bytes = 0
+    def __init__(self, largest: int = limits.BATCH_BYTES) -> None:
+        self._largest, self._bytes = largest, 0
 
     @asynccontextmanager
     async def body_of(self, request: Request) -> AsyncIterator[bytes]:
@@ -22,12 +22,12 @@ class WaitingRoom:
             nonlocal held
             held += size
             self._bytes += size
-            if self._bytes > limits.WAITING_BYTES:
+            if self._bytes > limits.WAITING_BYTES + self._largest - limits.BATCH_BYTES:
                 raise overloaded()
 
         try:
             async with asyncio.timeout(limits.BODY_SECONDS):
-                body = await request.body(limits.BATCH_BYTES, hold)
+                body = await request.body(self._largest, hold)
             yield body
         except TimeoutError:
             raise Refusal(408, f"The body took over {limits.BODY_SECONDS} s to come.") from None

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from footfall.errors import InputError
 from footfall.io.formats import webhooks
-from footfall.io.formats.documents import Record, decoded, documents, framed
+from footfall.io.formats.documents import UNREADABLE, Record, decoded, documents, explained, framed
 from footfall.io.formats.export import ORIGIN, Export, Tables
 from footfall.io.formats.fields import from_iso
 
@@ -59,6 +60,18 @@ class _Payload(Record):
     type: str = "WiFi"
 
 
+class _Unread(Record):
+    observations: list[msgspec.Raw]
+
+
+class _Request(Record):
+    """A payload whose observations are read one by one, so that a bad one costs no other."""
+
+    version: str | float
+    data: _Unread
+    type: str = "WiFi"
+
+
 class _Envelope(Record):
     secret: str | None = None
 
@@ -72,17 +85,22 @@ def validation(validator: str) -> bytes:
     return validator.strip().encode()
 
 
-def receive(
-    body: bytes, headers: Mapping[str, str], secret: str, floor_name: list[str] | None = None
-) -> webhooks.Delivery:
+def receive(body: bytes, headers: Mapping[str, str], secret: str) -> webhooks.Delivery:
     """The rows of one POST. Meraki puts the secret in the body, and signs no header."""
     try:
         given = decoded(body, _Envelope, "The request", _REMEDY).secret
     except InputError:
         given = None
     webhooks.authenticate(given, secret, secret, "secret")
-    request = webhooks.one_request(floor_name)
-    payload = decoded(body, _Payload, "The request", _REMEDY)
+    request = webhooks.one_request()
+    sent, observations = decoded(body, _Request, "The request", _REMEDY), []
+    decode = msgspec.json.Decoder(_Observation, strict=False).decode
+    for raw in sent.data.observations:
+        try:
+            observations.append(decode(raw))
+        except UNREADABLE as problem:
+            request.refuse(0, 1, explained(problem))
+    payload = _Payload(sent.version, _Data(observations), sent.type)
     return webhooks.delivery(_tables([(0, 1, payload)], request), request)
 
 

@@ -12,6 +12,7 @@ from footfall.io.formats.documents import UNREADABLE, Record, decoded, documents
 from footfall.io.formats.export import ORIGIN, Export, Tables
 from footfall.io.formats.fields import from_epoch, measured_end
 
+IS_EXIT = "is_exit"  # marks a live row that is a zone's exit, with no entry in its request
 _POSITIONS = ("location", "location-client", "location-unclient", "location-sdk")
 _TOPICS = (*_POSITIONS, "zone", "client-sessions", "client-join")
 _TEXTS = dict.fromkeys(("kind", "visitor", "address", "place", "floor"), pl.String)
@@ -46,9 +47,7 @@ def read(export: Export) -> Tables:
     return _tables(documents(export, _Payload), export)
 
 
-def receive(
-    body: bytes, headers: Mapping[str, str], secret: str, floor_name: list[str] | None = None
-) -> webhooks.Delivery:
+def receive(body: bytes, headers: Mapping[str, str], secret: str) -> webhooks.Delivery:
     """The rows of one POST. The older SHA-1 signature counts only if it is the only one."""
     signed = {name.lower(): value.strip().lower() for name, value in headers.items()}
     given, digest = signed.get("x-mist-signature-v2"), "sha256"
@@ -56,12 +55,14 @@ def receive(
         given, digest = signed.get("x-mist-signature"), "sha1"
     expected = hmac.digest(secret.encode(errors="surrogateescape"), body, digest).hex()
     webhooks.authenticate(given, expected, secret, "X-Mist-Signature-v2")
-    request = webhooks.one_request(floor_name)
+    request = webhooks.one_request()
     payload = decoded(body, _Payload, "The request", "Set the webhook's type to HTTP POST")
-    return webhooks.delivery(_tables([(0, 1, payload)], request), request)
+    return webhooks.delivery(_tables([(0, 1, payload)], request, is_live=True), request)
 
 
-def _tables(payloads: Iterable[tuple[int, int, _Payload]], export: Export) -> Tables:
+def _tables(
+    payloads: Iterable[tuple[int, int, _Payload]], export: Export, is_live: bool = False
+) -> Tables:
     rows = framed(_events(payloads, export), _TEXTS | _NUMBERS)
     rows = rows.with_columns(time=from_epoch(pl.col("time")), end=from_epoch(pl.col("end")))
     rows, kind = export.timed(rows, "timestamp or connect"), pl.col("kind")
@@ -70,10 +71,11 @@ def _tables(payloads: Iterable[tuple[int, int, _Payload]], export: Export) -> Ta
     sessions = _without_repeated_joins(rows.filter(kind.is_in(["join", "session"])), export)
     zones = _paired(rows.filter(kind.is_in(["enter", "exit"])), export)
     both = (*ORIGIN, "visitor", "time")
+    marks = [pl.when(kind == "exit").then(True).alias(IS_EXIT)] * is_live
     return {
         "positions": fixes.select(*both, "x", "y", "floor"),
         "presence": pl.concat([sessions, zones]).select(
-            *both, "place", "address", end=measured_end()
+            *both, "place", "address", *marks, end=measured_end()
         ),
     }
 

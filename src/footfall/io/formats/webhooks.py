@@ -9,9 +9,7 @@ from typing import Any
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.io.floors import renamed_floors
 from footfall.io.formats.export import ORIGIN, Export, Tables
-from footfall.io.ids import as_text
 from footfall.options import ReadOptions
 from footfall.tables import MAX_ROW_DAYS, SECOND
 
@@ -42,9 +40,9 @@ def authenticate(given: str | None, expected: str, secret: str, what: str) -> No
         )
 
 
-def one_request(floor_name: list[str] | None) -> Export:
+def one_request() -> Export:
     """A vendor cannot mend a record and send it again, so a bad one is only counted."""
-    return Export([Path("The request")], ReadOptions(skip_bad_rows=True, floor_name=floor_name))
+    return Export([Path("The request")], ReadOptions(skip_bad_rows=True))
 
 
 def delivery(tables: Tables, request: Export) -> Delivery:
@@ -70,6 +68,4 @@ def _checked(table: pl.DataFrame, request: Export) -> pl.DataFrame:
     if "lat" in table.columns:
         beyond = (pl.col("lat").abs() > 90) | (pl.col("lon").abs() > 180)
         reasons.append(("unreadable lat", beyond))
-    if "floor" in table.columns:
-        table = table.with_columns(renamed_floors(as_text(table["floor"]), request.options))
     return request.without(table, reasons)
