@@ -27,7 +27,7 @@ class Cluster:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"postgresql://venue:{PASSWORD}@127.0.0.1:{self.port}/events"
-        self._program("initdb", "--no-sync", "--no-locale", "-EUTF8", "-Uadmin")
+        self._program("initdb", "--no-sync", "--no-locale", "-EUTF8", "-Uadmin", "-Areject")
         (self.folder / "pg_hba.conf").write_text(
             "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
         )

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from footfall.kernels import Floats
+from footfall.kernels import Floats, Ints
 from footfall.ranking.features import Recipe
 from footfall.ranking.visitor import Features, Visitor
 from footfall.ranking.weights import Weights
@@ -54,8 +54,14 @@ class LiveRanker:
         best, chances = self.best(self.logits(self.features(visitor, context, time)), top)
         return list(zip(map(self.weights.items.__getitem__, best), chances, strict=True))
 
-    def best(self, logits: Floats, top: int | None) -> tuple[list[int], list[float]]:
+    def best(
+        self, logits: Floats, top: int | None, without: Ints | None = None
+    ) -> tuple[list[int], list[float]]:
+        """The items that are left keep their chances."""
         chances = self.weights.calibrated(logits)
+        if without is not None:
+            chances[without] = -1
+            top = min(top or len(chances), int(np.count_nonzero(chances >= 0)))
         best = chances.argsort()[: None if top is None else -top - 2 : -1]
         highest = chances.take(best).tolist()
         if len(set(highest)) < len(highest):  # only ties need the stable sort, which is slower

@@ -108,6 +108,9 @@ class Catalogue:
         """What may be offered at a time to someone who has had these items."""
         allowed = self.is_offered & ~self.is_sensitive
         allowed[had] = self.is_offered[had]
-        item, _, opens, closes = self._limits
-        allowed[item[(at < opens) | (at >= closes)]] = False
+        allowed[self.closed_at(at)] = False
         return allowed
+
+    def closed_at(self, at: int) -> Ints:
+        item, _, opens, closes = self._limits
+        return item[(at < opens) | (at >= closes)]

@@ -14,7 +14,7 @@ from footfall.server import answers
 from footfall.server.bodies import RankRequest
 from footfall.server.past import Past
 from footfall.server.refusal import Refusal
-from footfall.server.served import needed
+from footfall.server.served import Served, needed
 from footfall.server.visitors import Visitor, Visitors
 from footfall.store.events import Event
 
@@ -26,16 +26,18 @@ class _Told(NamedTuple):
     state: State
     last: int | None  # the time of the last row
     events: dict[int, Event | None]  # of each id, the last stored that the state knows of
+    been_to: frozenset[str]  # the sensitive items that they have clicked, or stayed at
 
 
 def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
     served = visitors.served
     ranker, state, last, received = needed(served.ranker, "ranking"), None, None, 0
+    been_to: frozenset[str] = frozenset()
     if asked.visitor is not None:
         visitor = visitors[asked.visitor]
         if (told := visitor.derived.get("rank")) is None:
-            told = visitor.derived["rank"] = visitor.told = _told(ranker, served.past, visitor)
-        state, last, received = told.state, told.last, visitor.received
+            told = visitor.derived["rank"] = visitor.told = _told(ranker, served, visitor)
+        state, last, been_to, received = told.state, told.last, told.been_to, visitor.received
     if asked.time is None:
         time = served.moment(last, received)
     else:
@@ -45,7 +47,12 @@ def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
             raise Refusal(400, f"`time` {problem}.") from None
         time = time if last is None else max(time, last)
     features = ranker.features(state, asked.context or {}, time)
-    best, chances = ranker.best(ranker.logits(features), asked.top or _TOP)
+    without = None
+    if served.withheld is not None:
+        without = served.withheld.at(
+            max(time, served.until) if asked.time is None else time, been_to
+        )
+    best, chances = ranker.best(ranker.logits(features), asked.top or _TOP, without)
     items = list(map(answers.Item, map(ranker.weights.items.__getitem__, best), chances))
     if asked.explain:
         for item, code in zip(items, best, strict=True):
@@ -53,19 +60,28 @@ def ranked(visitors: Visitors, asked: RankRequest) -> answers.Ranked:
     return answers.Ranked(items)
 
 
-def _told(ranker: LiveRanker, past: Past, visitor: Visitor) -> _Told:
+def _told(ranker: LiveRanker, served: Served, visitor: Visitor) -> _Told:
     """The ranker's state after all of a visitor's rows. Only a late one has them all told again."""
+    past, sensitive = served.past, served.withheld.sensitive if served.withheld else frozenset()
     marks, before = past.clicker(visitor.marks), visitor.told
     visitor.told = None  # so that a fault leaves no state half told
     rows = set() if before is None else set(_live(ranker, _since(visitor, before.events)))
     if before is None or before.last is None or any(row[0] <= before.last for row in rows):
-        before = _Told(ranker.visitor(), None, dict.fromkeys(marks))
+        before = _Told(ranker.visitor(), None, dict.fromkeys(marks), frozenset())
         rows = set(_live(ranker, _since(visitor, before.events)))
         rows.update(_of_the_past(ranker, past, marks * visitor.has_past))
+        for mark in marks if sensitive else ():
+            stays = past.stays.of(visitor.past(mark))["place"].to_list()
+            before = before._replace(been_to=before.been_to | sensitive.intersection(stays))
     state, time = before.state, before.last
     for time, kind, _, text, more in sorted(rows, key=lambda row: (*row[:4], str(row[4]))):
         state.tell(time, kind, text, more)
-    return _Told(state, time, {mark: next(reversed(visitor.events[mark]), None) for mark in marks})
+    been_to = before.been_to
+    if sensitive:
+        been_to |= sensitive.intersection(row[3] for row in rows if row[1] == CLICK)
+        been_to |= sensitive.intersection(row.place for row in _since(visitor, before.events))
+    known = {mark: next(reversed(visitor.events[mark]), None) for mark in marks}
+    return _Told(state, time, known, been_to)
 
 
 def _since(visitor: Visitor, known: dict[int, Event | None]) -> Iterator[Event]:

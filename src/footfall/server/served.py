@@ -24,6 +24,7 @@ from footfall.server.intake import Intake
 from footfall.server.past import Past
 from footfall.server.refusal import Refusal
 from footfall.server.times import Times, machine_now
+from footfall.server.withheld import Withheld, limits_of_places
 from footfall.store.key import Hasher, scope_of
 from footfall.tables import DAY, SECOND
 from footfall.venue.venue import Venue
@@ -84,6 +85,7 @@ class Served:
         self.is_shop = is_shop(self.venue)
         self.ranker = Ranking.load(folder).live if has("rank") else None
         self.recommender = Recommender.load(folder).live if has("recommend") else None
+        self.withheld = self._withheld()
         self.intent = None
         if has("intent"):
             self.intent = Intent.load(folder).live(self.calendar, self.rules, self._days())
@@ -123,6 +125,15 @@ class Served:
     def today(self, last_row: int | None, received: int) -> int:
         """The time at which a tenant must be there to be suggested."""
         return max(self.until, self.moment(self.until if last_row is None else last_row, received))
+
+    def _withheld(self) -> Withheld | None:
+        if self.ranker is None:
+            return None
+        items = self.ranker.weights.items
+        limits = limits_of_places(items, self.venue, self.times.clock)
+        if self.next is None and self.recommender is not None:  # which alone kept the places
+            limits = self.recommender.memory.catalogue.limits
+        return withheld if (withheld := Withheld(items, limits)).is_any else None
 
     def _days(self) -> pl.Series:
         dated = (each for each in self.manifest["span"] if isinstance(each, str))
