@@ -1,215 +1,218 @@
-"""The server under wrk on loopback, beside a bare ASGI handler and FastAPI + pandas + scikit-learn.
+"""Every route's first answer and later ones, on analyses of several sizes and shapes.
 
-All have one worker. The data is a simulated mall.
+    python benchmarks/server.py [SHAPE ...]
+
+One worker answers one connection on loopback, with SQLite and with a PostgreSQL beside it. The
+floor is a bare ASGI handler, and for a route that writes also one sync of a file. All data is
+simulated. Analyses are kept in benchmarks/data, and SCALE=0.1 shrinks the odd shapes.
 """
 
+import hmac
 import http.client
+import itertools
 import json
 import os
 import re
-import shutil
-import socket
-import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import polars as pl
-from _shared import mall
-from serving import TOKEN, Server, eventually
+from _shared import DATA, mall
+from clusters import ABSENT, PROGRAMS, Cluster
+from server_load import HEADERS, peer
+from serving import Server
 
 import footfall
 
-SECONDS = int(os.environ.get("SECONDS_A_TRIAL", 4))
-BATCH = 1000
-HEADERS = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
-SCRIPT = """
-local requests, at = {}, 0
-function init()
-  for line in io.lines("%s") do
-    local method, path, body = line:match("(%%S+) (%%S+) ?(.*)")
-    requests[#requests + 1] = wrk.format(method, path, nil, body)
-  end
-end
-function request() at = at %% #requests + 1; return requests[at] end
-function done(all, latency)
-  print(string.format("RESULT %%f %%f %%f %%d", all.requests / all.duration * 1e6,
-    latency:percentile(50) / 1e3, latency:percentile(99) / 1e3, all.errors.status))
-end
-"""
+SCALE = float(os.environ.get("SCALE", 1))
+SECONDS_A_ROUTE, FEWEST, MOST = 0.15, 3, 200
+SECRET = "a secret for the benchmark"
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+TABLES = ["presence", "searches", "interactions"]
+QUERIES = ["shoes", "coffee", "a birthday present", "phone case", "parking"]
 
 
-async def bare(scope, receive, send):
-    await receive()
-    headers = [(b"content-length", b"2")]
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
-    await send({"type": "http.response.body", "body": b"{}"})
+def simulated(visitors):
+    """A source, its options, and a visitor with the app and a usual number of rows."""
+    source = mall(f"server-{visitors}", visitors=visitors, days=14, tables=TABLES)
+    presence = pl.scan_parquet(next(source.glob("presence*")))
+    linked = presence.join(pl.scan_parquet(source / "links.parquet"), "visitor", how="semi")
+    sizes = linked.group_by("visitor").len().sort("len", "visitor").collect()
+    return source, {}, sizes["visitor"][sizes.height // 2]
 
 
-def usual_stack(per_item=True):
-    """Our model, a balanced regression for each item; or one multinomial model, which is fast."""
-    import pandas as pd
-    from fastapi import FastAPI
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.multiclass import OneVsRestClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder
-
-    clicks = pd.read_parquet(os.environ["CLICKS"]).sort_values("time")
-    clicks["last"] = clicks.groupby("visitor")["item"].shift().fillna("")
-    learner = LogisticRegression(tol=0.01, class_weight="balanced" if per_item else None)
-    learner = OneVsRestClassifier(learner) if per_item else learner
-    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), learner)
-    model.fit(clicks[["device", "screen", "last"]], clicks["item"])
-    app = FastAPI()
-
-    @app.post("/v1/rank")
-    async def rank(asked: dict):
-        own = clicks.loc[clicks["visitor"] == asked["visitor"], "item"]
-        row = pd.DataFrame([asked["context"] | {"last": own.iloc[-1] if len(own) else ""}])
-        best = pd.Series(model.predict_proba(row)[0], model.classes_).nlargest(10)
-        return {"items": [{"id": item, "score": score} for item, score in best.items()]}
-
-    return app
-
-
-multinomial_stack = partial(usual_stack, per_item=False)
-
-
-@contextmanager
-def peer(*app):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    quiet = ["--no-access-log", "--log-level=error", "--lifespan=off", "--no-proxy-headers"]
-    words = [sys.executable, "-m", "uvicorn", *app, f"--port={port}", *quiet]
-    process = subprocess.Popen(words, cwd=Path(__file__).parent)
-
-    def listens():
-        assert process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    try:
-        eventually(listens)
-        yield port
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def wrk(port, requests, connections):
-    """Requests a second, and the median and 99th percentile in milliseconds."""
-    with tempfile.TemporaryDirectory() as folder:
-        (lines := Path(folder, "requests")).write_text("\n".join(requests))
-        (script := Path(folder, "load.lua")).write_text(SCRIPT % lines)
-        headers = [f"-H{name}: {value}" for name, value in HEADERS.items()]
-        words = ["wrk", "-t1", f"-c{connections}", f"-d{SECONDS}s", f"-s{script}", *headers]
-        told = subprocess.check_output([*words, f"http://127.0.0.1:{port}"], text=True)
-    *figures, refused = map(float, re.search("RESULT (.*)", told)[1].split())
-    assert not refused, told
-    return figures
-
-
-def events(rows, kind):
-    rows = rows.with_columns(pl.col(pl.Datetime).dt.offset_by("42d").dt.to_string("%+"))
-    return [row | {"type": kind} for row in rows.to_dicts()]
-
-
-def intake(port, batches):
-    """Events a second, from two senders. Each event has an id, which costs more to store."""
-
-    def send(sender):
-        sent = 0
-        with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-            while time.perf_counter() < began + SECONDS:
-                body = batches[sent % len(batches)].replace("RUN", f"{began}-{sender}-{sent}")
-                connection.request("POST", "/v1/events", body, HEADERS)
-                answer = json.load(connection.getresponse())
-                assert (answer["accepted"], answer["repeated"]) == (BATCH, 0)
-                sent += 1
-        return sent * BATCH
-
-    began = time.perf_counter()
-    with ThreadPoolExecutor(2) as pool:
-        return sum(pool.map(send, range(2))) / (time.perf_counter() - began)
-
-
-def after_an_event(server, rows, route):
-    """The worst case, which wrk cannot make: each answer follows a new event of its visitor."""
-    took = []
-    with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
-        for row in rows:
-            server.send([row])
-            method, path, body = route(row["visitor"]).split(" ", 2)
-            began = time.perf_counter()
-            connection.request(method, path, body or None, HEADERS)
-            assert json.load(connection.getresponse())
-            took.append(1e3 * (time.perf_counter() - began))
-    return np.quantile(took, [0.5, 0.99])
-
-
-def rank(visitor):
-    asked = {"visitor": visitor, "context": {"device": "ios", "screen": "home"}}
-    return f"POST /v1/rank {json.dumps(asked)}"
-
-
-def main():
-    if shutil.which("wrk") is None:
-        return print("Skipped: wrk is not installed.")
-    source = mall("server", visitors=3000)
-    os.environ |= {"FOOTFALL_KEY": "benchmark", "CLICKS": str(source / "interactions.parquet")}
-    clicks = pl.read_parquet(os.environ["CLICKS"]).unique("visitor", maintain_order=True).head(300)
-    presence = pl.read_parquet(source / "presence.parquet")
-    with_the_app = presence.join(pl.read_parquet(source / "links.parquet"), "visitor", how="semi")
-    devices = with_the_app.unique("visitor", maintain_order=True).sample(300, seed=1)
-    routes = {
-        "rank": (rank, events(clicks, "interaction")),
-        "recommendations": (
-            "GET /v1/visitors/{}/recommendations ".format,
-            events(clicks, "interaction"),
-        ),
-        "next": ("GET /v1/visitors/{}/next ".format, events(devices, "presence")),
+def odd(rows, visitors, places, own=0):
+    """Random rows. Visitor v0 has `own` more, over the same 60 days."""
+    rows, visitors, places, own = (
+        max(int(n * SCALE), min(n, 100)) for n in (rows, visitors, places, own)
+    )
+    rng, size = np.random.default_rng(0), rows + own
+    who = np.concatenate([np.arange(rows) % visitors, np.zeros(own, int)])
+    day = np.where(np.arange(size) < rows, who % 60, rng.integers(60, size=size))
+    seconds = 86400 * day + who % 97 * 300 + rng.integers(9000, size=size)
+    log = pl.DataFrame({"visitor": who, "time": seconds, "place": rng.integers(places, size=size)})
+    log = log.select(
+        pl.format("v{}", "visitor"),
+        pl.lit(START).dt.offset_by(pl.format("{}s", "time")).alias("time"),
+        pl.format("p{}", "place"),
+        dwell=120,
+    )
+    some = pl.concat([log.head(min(rows, 5000)), log.tail(own // 20)]).select("visitor", "time")
+    tables = {
+        "searches": some.with_columns(query=rng.choice(QUERIES, some.height)),
+        "interactions": some.with_columns(item=rng.choice(list("abcdefghij"), some.height)),
+        "timezone": "UTC",
+        "staff_hours": 0,
     }
-    ranks = [rank(visitor) for visitor in clicks["visitor"]]
-    with peer("server:bare") as port:
-        floor = wrk(port, ranks, 16)[0]
-    usual = {}
-    for name, app in {
-        "the same model": "usual_stack",
-        "one multinomial": "multinomial_stack",
-    }.items():
-        with peer(f"server:{app}", "--factory") as port:
-            usual[name] = wrk(port, ranks, 4)[0]
-    with tempfile.TemporaryDirectory(dir=source.parent) as folder:
-        analysis = footfall.analyze(source, out=Path(folder, "results"))
-        items = len(footfall.Ranking.load(analysis.folder).live.weights.items)
-        with Server(analysis.folder) as server:
-            print("One connection, ms   p50     p99 | first answer after an event: p50, p99")
-            for name, (route, rows) in routes.items():
-                fresh = after_an_event(server, rows, route)
-                _, *kept = wrk(server.port, [route(row["visitor"]) for row in rows], 1)
-                print(f"{name:16}", *(f"{ms:7.2f}" for ms in kept), "|", *fresh.round(2))
-            ours = wrk(server.port, ranks, 16)[0]
-            print(f"/v1/rank, {items} items, {len(ranks)} visitors: {ours:,.0f} a second")
-            print(f"  {ours / floor:.2f} of a bare handler's {floor:,.0f}")
-            for name, rate in usual.items():
-                print(f"  {ours / rate:.0f} times the usual stack's {rate:,.0f}, with {name}")
-            rows = events(presence.sample(50 * BATCH, seed=1, shuffle=True), "presence")
-            rows = [row | {"id": f"RUN-{n}"} for n, row in enumerate(rows)]
-            batches = [json.dumps(rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)]
-            print(f"Durable intake: {intake(server.port, batches):,.0f} events a second")
-            with ThreadPoolExecutor(1) as pool:
-                taken = pool.submit(intake, server.port, batches)
-                _, median, p99 = wrk(server.port, ranks, 1)
-            print(
-                f"  with rank at once: {taken.result():,.0f}; p50 {median:.2f} ms, p99 {p99:.2f} ms"
-            )
+    return log, tables, "v0"
+
+
+SHAPES = {
+    "small": lambda: simulated(200),
+    "usual": lambda: simulated(2_000),
+    "tenfold": lambda: simulated(20_000),
+    "huge-visitor": lambda: odd(20_000, 1_000, 100, own=200_000),
+    "seen-once": lambda: odd(1_000_000, 1_000_000, 100),
+    "many-places": lambda: odd(300_000, 20_000, 100_000),
+}
+
+
+def analysed(shape):
+    source, options, visitor = SHAPES[shape]()
+    if not (folder := DATA / f"served-{shape}-{SCALE:g}").exists():
+        footfall.analyze(source, out=folder, **options)
+    return folder, visitor
+
+
+def requests_for(folder, visitor):
+    """By route, a function from a count to a method, a path and a body; and a new event."""
+    end = datetime.fromisoformat(json.loads((folder / "manifest.json").read_text())["span"][1])
+    places = pl.read_parquet(folder / "stays.parquet", columns=["place"])["place"].head(50)
+
+    def seen(who, n):
+        moment = (end + timedelta(seconds=40 * n)).isoformat()
+        row = {"type": "presence", "visitor": who, "time": moment, "id": n}
+        return row | {"place": places[n % len(places)], "dwell": 35}
+
+    def crowd(n, size):
+        return [seen(f"crowd-{each}", n) for each in range(size)]
+
+    def meraki(n):
+        heard = [
+            {
+                "clientMac": f"m{at}",
+                "latestRecord": {"time": it["time"], "nearestApMac": it["place"]},
+            }
+            for at, it in enumerate(crowd(n, 1000))
+        ]
+        return {"version": "3.0", "secret": SECRET, "data": {"observations": heard}}
+
+    def mist(n):
+        joined = {"mac": "joiner", "ap": places[0], "connect": end.timestamp() + n}
+        return {"topic": "client-join", "events": [joined]}
+
+    own = f"/v1/visitors/{visitor}"
+    plain = [f"{own}/{each}" for each in ("next", "recommendations", "intent")]
+    return {
+        "rank": lambda n: ("POST", "/v1/rank", {"visitor": visitor}),
+        **{path.rpartition("/")[2]: lambda n, path=path: ("GET", path, None) for path in plain},
+        "visitor": lambda n: ("GET", own, None),
+        "events, 1": lambda n: ("POST", "/v1/events", [seen("single", n)]),
+        "events, 1,000": lambda n: ("POST", "/v1/events", crowd(n, 1000)),
+        "meraki, 1,000": lambda n: ("POST", "/v1/meraki", meraki(n)),
+        "mist, 1": lambda n: ("POST", "/v1/mist", mist(n)),
+        **{
+            path: lambda n, path=path: ("GET", path, None)
+            for path in ("/v1/occupancy", "/", "/health", "/metrics", "/schema")
+        },
+        "erase": lambda n: ("DELETE", f"/v1/visitors/crowd-{n}", None),
+    }, lambda n: ("POST", "/v1/events", [seen(visitor, n)])
+
+
+def milliseconds(connection, method, path, body):
+    data = None if body is None else json.dumps(body).encode()
+    signed = {"X-Mist-Signature-v2": hmac.digest(SECRET.encode(), data or b"", "sha256").hex()}
+    began = time.perf_counter()
+    connection.request(method, path, data, HEADERS | signed)
+    text = (response := connection.getresponse()).read()
+    took = 1e3 * (time.perf_counter() - began)
+    assert response.status == 200, (path, text)
+    return took
+
+
+def typical(timed):
+    took, until = [], time.perf_counter() + SECONDS_A_ROUTE
+    while len(took) < FEWEST or (len(took) < MOST and time.perf_counter() < until):
+        took.append(timed())
+    return median(took)
+
+
+def floors():
+    """Milliseconds for a request that does nothing, and for one that syncs a file."""
+
+    def synced():
+        began = time.perf_counter()
+        os.write(file.fileno(), bytes(4096))
+        os.fsync(file.fileno())
+        return 1e3 * (time.perf_counter() - began)
+
+    with peer("server_load:bare") as port, tempfile.TemporaryFile() as file:
+        with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            bare = typical(lambda: milliseconds(connection, "GET", "/", None))
+        return bare, bare + typical(synced)
+
+
+def measure(folder, visitor, database, bare, durable):
+    def timed(request):
+        return milliseconds(connection, *request(next(count)))
+
+    def after_an_event():
+        timed(event)
+        return timed(request)
+
+    (routes, event), count = requests_for(folder, visitor), itertools.count()
+    secrets = {f"FOOTFALL_{vendor}_SECRET": SECRET for vendor in ("MERAKI", "MIST")}
+    began = time.perf_counter()
+    with (
+        Server(folder, "--database", database, **secrets) as server,
+        closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection,
+    ):
+        start = time.perf_counter() - began
+        print(f"  {'ms':16}{'first':>9}{'warm':>9}{'× floor':>9}{'after an event':>16}")
+        for name, request in routes.items():
+            first, warm = timed(request), typical(lambda request=request: timed(request))
+            writes = name.startswith(("events", "meraki", "mist", "erase"))
+            line = f"  {name:16}{first:9.2f}{warm:9.2f}{warm / (durable if writes else bare):9.1f}"
+            if name in ("rank", "next", "recommendations", "intent", "/v1/occupancy"):
+                line += f"{typical(after_an_event):16.2f}"
+            print(line, flush=True)
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+    peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+    print(f"  ready in {start:.1f} s; the worker's peak is {peak:,.0f} MB")
+
+
+def main(shapes):
+    os.environ["FOOTFALL_KEY"] = "benchmark"
+    bare, durable = floors()
+    print(f"Floors: {bare:.2f} ms for a bare handler, and {durable:.2f} ms with a sync")
+    with ExitStack() as stack:
+        cluster = stack.enter_context(Cluster()) if PROGRAMS else print(f"Skipped: {ABSENT}.")
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        for shape in shapes:
+            folder, visitor = analysed(shape)
+            print(f"{shape}, SQLite")
+            measure(folder, visitor, scratch / f"{shape}.sqlite", bare, durable)
+            if cluster:
+                print(f"{shape}, PostgreSQL")
+                cluster.empty()
+                measure(folder, visitor, cluster.url, bare, durable)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or SHAPES)
