@@ -10,6 +10,7 @@ import polars as pl
 
 from footfall.errors import InputError
 from footfall.io.columns import Column, ColumnFinder
+from footfall.io.habits import Habits, TableHabits
 from footfall.io.ids import as_text
 from footfall.io.numbers import is_blank
 from footfall.io.sheet import Sheet
@@ -17,7 +18,6 @@ from footfall.io.times import join_parts
 from footfall.tables import RowCounts, Schema
 from footfall.wording import counted, quoted
 
-_TOTALS = r"(?i)^\s*(grand |sub)?(totals?|sum):?\s*$"
 _SPILL = "cells past the header"
 # Names that other tables give a meaning to, and those that Polars takes for a pattern.
 _RESERVED = re.compile(r"end|dwell|x|y|z|lat|lon|time_is_wall|\*|\^.*\$")
@@ -45,7 +45,9 @@ class Cells:
         schemas: Sequence[Schema],
         finder: ColumnFinder,
         skip_bad_rows: bool,
+        habits: TableHabits | None = None,
     ) -> None:
+        self.habits = habits or TableHabits()
         self.parts: list[Part] = []
         self.schema = schemas[0]
         self._skip_bad_rows = skip_bad_rows
@@ -53,7 +55,7 @@ class Cells:
         for sheet in sheets:
             self.schema, columns = finder.match(sheet.origin, sheet.headers, schemas)
             schemas = [self.schema]
-            frames.append(_by_role(sheet, columns, self.schema))
+            frames.append(_by_role(sheet, columns, self.schema, self.habits))
             unused.append(_no_part_of_the_table(sheet))
             bare = replace(sheet, cells=pl.DataFrame(), irrelevant=None)
             self.parts.append(Part(bare, columns, sheet.cells.height))
@@ -78,6 +80,14 @@ class Cells:
                 "lies past the last column. Put quotes round cells that contain the separator",
             )
             self.frame = self.frame.drop(_SPILL)
+
+    def habits_of(self, role: str) -> Habits:
+        return self.habits.of(self.schema.name, role)
+
+    @property
+    def origins(self) -> list[str]:
+        """The files. A large one gives several parts."""
+        return list(dict.fromkeys(part.sheet.origin for part in self.parts))
 
     def _in_use_among(self, rows: pl.Series) -> np.ndarray:
         return np.asarray(rows.fill_null(False).to_numpy() & self.in_use)
@@ -105,18 +115,23 @@ class Cells:
         raise InputError(f"{where}: {quoted(self.frame[role][int(row)])} {problem}.")
 
     def per_row(self, values: Sequence[float]) -> pl.Series:
-        """One value for each file, spread over its rows."""
+        """One value for each part, spread over its rows."""
         return pl.Series(np.repeat(values, [part.height for part in self.parts]))
 
 
-def _by_role(sheet: Sheet, columns: dict[str, Column], schema: Schema) -> pl.DataFrame:
+def joined(sheet: Sheet, column: Column, habits: Habits | None = None) -> pl.Series:
+    """A role's cells, which for a time may lie in several columns."""
+    parts = [sheet.cells.to_series(index) for index in column.indices]
+    cells = join_parts(parts, sheet.origin, habits or Habits()) if len(parts) > 1 else parts[0]
+    is_coded = cells.dtype.is_nested() or cells.dtype in (pl.Categorical, pl.Enum)
+    return as_text(cells) if is_coded else cells
+
+
+def _by_role(
+    sheet: Sheet, columns: dict[str, Column], schema: Schema, habits: TableHabits
+) -> pl.DataFrame:
     cells = sheet.cells.get_columns()
-    named = {}
-    for role, column in columns.items():
-        parts = [cells[index] for index in column.indices]
-        named[role] = join_parts(parts) if len(parts) > 1 else parts[0]
-        if named[role].dtype.is_nested() or named[role].dtype in (pl.Categorical, pl.Enum):
-            named[role] = as_text(named[role])
+    named = {role: joined(sheet, it, habits.of(schema.name, role)) for role, it in columns.items()}
     if schema.keeps_other_columns:
         taken = {index for column in columns.values() for index in column.indices}
         for index, header in enumerate(sheet.headers):
@@ -137,8 +152,7 @@ def _no_part_of_the_table(sheet: Sheet) -> dict[str, np.ndarray]:
     if sheet.irrelevant is not None:
         reasons = sheet.irrelevant.drop_nulls().unique().sort()
         return {why: (sheet.irrelevant == why).arg_true().to_numpy() for why in reasons}
-    first = sheet.cells.to_series(0)
-    if first.dtype != pl.String or sheet.first_row == 1:  # only text and workbooks have them
+    if not sheet.is_laid_out or (first := sheet.cells.to_series(0)).dtype != pl.String:
         return {}
     # Such rows have a short first cell or the header's, so only those are looked at closely.
     header = sheet.headers[0]
@@ -148,13 +162,11 @@ def _no_part_of_the_table(sheet: Sheet) -> dict[str, np.ndarray]:
     empty = cells.select(pl.all_horizontal(pl.all() == "")).to_series()
     again = [pl.nth(n) == name.strip() for n, name in enumerate(sheet.headers[: cells.width])]
     repeated = cells.select(pl.all_horizontal(again)).to_series() & ~empty
-    tail = max(0, len(first) - 20)
-    totals = first.slice(tail).str.contains(_TOTALS).arg_true() + tail
-    last = first.slice(tail).str.contains(r"\S").arg_true().tail(1) + tail
+    totals = [row for row in [sheet.totals_row] if row is not None and 0 <= row < len(first)]
     return {
         "empty row": rows.filter(empty).to_numpy(),
         "header repeated": rows.filter(repeated).to_numpy(),
-        "totals row": np.intersect1d(totals, last),
+        "totals row": np.array(totals, np.int64),
     }
 
 

@@ -1,10 +1,16 @@
 """The venue's clock: its zone, and times placed on it."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
 
 from footfall.tables import DAY, SECOND
+
+_QUARTER_HOUR = 900 * SECOND
+_SMALL_HOURS = (22, 23, 0, 1, 2, 3)  # no zone's clocks go back at any other
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,25 @@ class Clock:
 
         # A skipped hour was written by a clock not yet put forward, so the day before's offset.
         return placed(micros).fill_null(placed(micros - DAY) + DAY)
+
+
+def may_repeat(wall: pl.Series, zone: str | None) -> pl.Series:
+    """Which wall-clock times come twice in the zone, or in any if that is not yet known."""
+    quarters = wall // _QUARTER_HOUR
+    twice = [each for each in quarters.drop_nulls().unique() if _comes_twice(each, zone)]
+    return quarters.is_in(twice).fill_null(False)
+
+
+def _comes_twice(quarter: int, zone: str | None) -> bool:
+    time = datetime(1970, 1, 1) + timedelta(microseconds=quarter * _QUARTER_HOUR)
+    zones = [ZoneInfo(zone)] if zone else _all_zones() if time.hour in _SMALL_HOURS else []
+    again, same = time.replace(fold=1), timedelta()
+    return any((each.utcoffset(time) or same) > (each.utcoffset(again) or same) for each in zones)
+
+
+@cache
+def _all_zones() -> list[ZoneInfo]:
+    return [ZoneInfo(name) for name in available_timezones() - {"localtime"}]
 
 
 def place_wall_times(rows: pl.DataFrame, clock: Clock) -> pl.DataFrame:

@@ -29,7 +29,8 @@ def checked(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
 def _checked_degrees(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     lat, lon = rows["lat"].abs(), rows["lon"].abs()
     past_the_pole = lat > 90
-    if 2 * past_the_pole.sum() > lat.count() and (lat <= 180).all() and (lon <= 90).all():
+    is_usual = 2 * past_the_pole.sum() > lat.count() and not cells.habits.is_vetted
+    if is_usual and (lat <= 180).all() and (lon <= 90).all():
         cells.fail(
             past_the_pole.arg_max() or 0,
             "lat",
@@ -43,7 +44,9 @@ def _checked_degrees(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     cells.refuse(lon > 180, "lon", f"is out of range for a longitude (-180 to 180). {in_metres}")
     # Receivers write 0, 0 when they have no fix; it is a position only among its neighbours.
     no_fix = (lat == 0) & (lon == 0)
-    if no_fix.any() and not (lat + lon).is_between(0, 1, closed="right").any():
-        elsewhere = (~no_fix).any()
-        rows = rows.with_columns(pl.when(~(no_fix & elsewhere)).then(pl.col("lat", "lon")))
+    habits = cells.habits_of("lat")
+    if "far from 0, 0" not in habits.fixed and (~no_fix).any():
+        habits.fix("far from 0, 0", not (lat + lon).is_between(0, 1, closed="right").any())
+    if habits.fixed.get("far from 0, 0") and no_fix.any():
+        rows = rows.with_columns(pl.when(~no_fix).then(pl.col("lat", "lon")))
     return rows

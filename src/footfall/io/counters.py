@@ -11,7 +11,8 @@ _RISING_READINGS = 6
 def checked_counts(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     """Files that disagree about one time are different doors, not overlapping exports."""
     door = [name for name in rows.columns if name not in ("time", "entries")]
-    files = rows.with_columns(file_=cells.per_row(range(len(cells.parts))))
+    numbers = {origin: number for number, origin in enumerate(cells.origins)}
+    files = rows.with_columns(file_=cells.per_row([numbers[it.sheet.origin] for it in cells.parts]))
     differ = (pl.col("entries").n_unique() > 1) & (pl.col("file_").n_unique() > 1)
     if files.filter(cells.in_use).group_by("time", *door).agg(differ)["entries"].any():
         rows = files

@@ -1,38 +1,79 @@
 """CSV and TSV."""
 
-import codecs
 import csv
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
 
-import charset_normalizer
 import clevercsv
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.io.sheet import HeaderFinder, Sheet
-from footfall.tables import MAX_COLUMNS, MAX_HEADER_ROW
+from footfall.io.blocks import HEAD_BYTES, as_utf8
+from footfall.io.sheet import HeaderFinder, Piece, Sheet, totals_row
+from footfall.tables import MAX_COLUMNS, MAX_HEADER_ROW, MAX_RECORD_BYTES
 
-_HEAD_BYTES = 1 << 16
 _SEPARATORS = [",", ";", "\t", "|"]
 
 
-def as_utf8(data: bytes, origin: str) -> bytes:
-    """Text in any encoding as UTF-8 with plain line ends."""
-    if not _is_utf8(data):
-        match = charset_normalizer.from_bytes(data).best()
-        if match is None:
-            raise InputError(f"{origin} is not text. Save it as CSV in UTF-8, Parquet or xlsx.")
-        data = str(match).encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return data if b"\n" in data[:_HEAD_BYTES] else data.replace(b"\r", b"\n")
+@dataclass
+class _Layout:
+    origin: str
+    separator: str
+    headers: list[str]
+    titles: int  # lines above the header
 
+    @classmethod
+    def of(cls, data: bytes, origin: str, find_header: HeaderFinder) -> "_Layout":
+        lines = data[:HEAD_BYTES].decode(errors="replace").replace("\0", "").split("\n")
+        sample = "\n".join(line for line in lines[: 2 * MAX_HEADER_ROW] if line.strip())
+        dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
+        separator = (dialect and dialect.delimiter) or ","
+        split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        rows = [next(split([line.replace("\r", "")]), []) for line in lines[:MAX_HEADER_ROW]]
+        header = find_header(rows)
+        if len(rows[header]) > MAX_COLUMNS:
+            raise InputError(
+                f"{origin} has over {MAX_COLUMNS:,} columns. Export only those needed."
+            )
+        return cls(origin, separator, rows[header], header)
 
-def _is_utf8(data: bytes) -> bool:
-    """The detector is not asked about valid UTF-8: it takes a few accents for Korean."""
-    try:
-        return b"\0" not in data[:4] and (data.isascii() or bool(data.decode()))
-    except UnicodeDecodeError:
-        return False
+    def without_titles(self, data: bytes) -> bytes:
+        return data.split(b"\n", self.titles)[-1]
+
+    def _scan(self, data: bytes) -> pl.LazyFrame:
+        # One column more than the header has, to catch rows that spill over.
+        return pl.scan_csv(
+            data,
+            has_header=False,
+            separator=self.separator,
+            schema={f"column_{index}": pl.String for index in range(len(self.headers) + 1)},
+            missing_columns="insert",
+            truncate_ragged_lines=True,
+        )
+
+    def _collect(self, plan: pl.LazyFrame, data: bytes, lines_before: int) -> pl.DataFrame:
+        try:
+            return plan.collect()
+        except pl.exceptions.PolarsError:
+            row = lines_before + _badly_quoted_line(data, self.separator)
+            raise InputError(
+                f"{self.origin}, row {row}: a quotation mark is out of place. "
+                'Put the whole cell in quotes and double those inside it, as in "5"" nails".'
+            ) from None
+
+    def height(self, data: bytes, lines_before: int) -> int:
+        return int(self._collect(self._scan(data).select(pl.len()), data, lines_before).item()) - 1
+
+    def sheet(self, data: bytes, rows_before: int, lines_before: int, is_last: bool) -> Sheet:
+        """`data` begins with a header, and the counts are of what comes before that."""
+        cells = self._collect(self._scan(data), data, lines_before).slice(1)
+        kind: dict[str, Any] = {"separator": self.separator, "is_laid_out": True}
+        totals = totals_row(cells) if is_last else None
+        return Sheet(self.origin, self.headers, cells, rows_before + 2, totals_row=totals, **kind)
 
 
 def read_delimited(
@@ -40,36 +81,46 @@ def read_delimited(
 ) -> Sheet:
     """`rows_before` is how many of the file's rows are left out, where this is a part of it."""
     data = as_utf8(data, origin)
-    lines = data[:_HEAD_BYTES].decode(errors="replace").replace("\0", "").split("\n")
-    sample = "\n".join(line for line in lines[: 2 * MAX_HEADER_ROW] if line.strip())
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
-    separator = (dialect and dialect.delimiter) or ","
-    rows = [
-        next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True), [])
-        for line in lines[:MAX_HEADER_ROW]
-    ]
-    header = find_header(rows)
-    headers = rows[header]
-    if len(headers) > MAX_COLUMNS:
-        raise InputError(f"{origin} has over {MAX_COLUMNS:,} columns. Export only those needed.")
-    try:
-        # One column more than the header has, to catch rows that spill over.
-        cells = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=header,
-            schema={f"column_{index}": pl.String for index in range(len(headers) + 1)},
-            missing_columns="insert",
-            truncate_ragged_lines=True,
-        ).slice(1)
-    except pl.exceptions.PolarsError:
-        row = rows_before + _badly_quoted_line(data, separator)
-        raise InputError(
-            f"{origin}, row {row}: a quotation mark is out of "
-            'place. Put the whole cell in quotes and double those inside it, as in "5"" nails".'
-        ) from None
-    return Sheet(origin, headers, cells, first_row=rows_before + header + 2, separator=separator)
+    layout = _Layout.of(data, origin, find_header)
+    before = rows_before + layout.titles
+    return layout.sheet(layout.without_titles(data), before, before, is_last=True)
+
+
+def delimited_pieces(
+    blocks: Iterator[tuple[bytes, bool]], origin: str, find_header: HeaderFinder
+) -> Iterator[Piece]:
+    head, is_last = next(blocks, (b"", True))
+    while len(head) < HEAD_BYTES and head.count(b"\n") < MAX_HEADER_ROW and not is_last:
+        more, is_last = next(blocks, (b"", True))
+        head += more
+    if not head:
+        return
+    layout = _Layout.of(head, origin, find_header)
+    blocks = chain([(layout.without_titles(head), is_last)], blocks)
+    del head
+    # Later blocks get a header too, since Polars passes over empty lines at the start.
+    header = (layout.separator.join("x" * len(layout.headers)) + "\n").encode()
+    rows = lines = layout.titles
+    rest = b""
+    for block, is_last in blocks:
+        data = rest + block
+        end = len(data) if is_last else _end_of_records(data)
+        data, rest = data[:end], header + data[end:] if end else data
+        if end:
+            height = layout.height(data, lines)
+            yield Piece.later(height, partial(layout.sheet, data, rows, lines, is_last))
+            rows += height
+            lines += data.count(b"\n") - 1 if not is_last and b'"' in data else height
+
+
+def _end_of_records(lines: bytes) -> int:
+    """The last line end outside quotes. A quote that never closes is left to the parser."""
+    end = len(lines)
+    is_open = b'"' in lines and lines.count(b'"') % 2
+    while is_open:
+        earlier = lines.rfind(b"\n", 0, lines.rfind(b'"', 0, end)) + 1
+        is_open, end = lines.count(b'"', earlier, end) % 2 == 0, earlier
+    return end if len(lines) - end <= MAX_RECORD_BYTES else len(lines)
 
 
 def _badly_quoted_line(data: bytes, separator: str) -> int:

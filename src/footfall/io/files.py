@@ -1,10 +1,9 @@
-"""From a file, a folder or a frame to sheets of cells."""
+"""Which files hold tables, and the rows of each."""
 
-import gzip
 import io
-import os
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import fastexcel
@@ -12,16 +11,18 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.blocks import read_bytes, text_blocks
 from footfall.io.columns import MissingColumnsError
 from footfall.io.damage import check_expansion, explaining_damage
-from footfall.io.delimited import as_utf8, read_delimited
-from footfall.io.formats.catalog import Format, is_imdf, recognise
-from footfall.io.formats.reading import Exports
-from footfall.io.frames import as_polars
-from footfall.io.sheet import HeaderFinder, Sheet, Source
+from footfall.io.delimited import delimited_pieces
+from footfall.io.formats.catalog import is_imdf, recognise
+from footfall.io.json_tables import json_pieces
+from footfall.io.paths import files_below, scan_parquet
+from footfall.io.sheet import HeaderFinder, Piece, Sheet, totals_row
 from footfall.tables import MAX_HEADER_ROW
 from footfall.wording import listed
 
+_SMALL_BYTES = 1 << 20  # such a file is fetched in one request
 _FORMATS = {
     "delimited": (".csv", ".tsv", ".tab", ".txt"),
     "parquet": (".parquet", ".pq"),
@@ -50,12 +51,12 @@ def table_files(path: Path) -> list[Path]:
     """A file itself, or the data files in a folder at any depth."""
     if not path.is_dir() or is_imdf(path):
         return [path]
-    return sorted(
+    return [
         file
-        for file in path.rglob("*")
-        if is_table_file(file)
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-    )
+        for file in files_below(path)
+        if not any(part.startswith(".") for part in file.parts[len(path.parts) :])
+        and is_table_file(file)
+    ]
 
 
 def files_of(path: Path) -> list[Path]:
@@ -74,74 +75,38 @@ def files_of(path: Path) -> list[Path]:
     return files
 
 
-def read_sheets(
-    source: Source | Sequence[Path],
-    find_header: HeaderFinder,
-    exports: Exports,
-    wanted: Sequence[str],
-) -> Iterator[Sheet]:
-    """`wanted` names the tables that an export among the files may be read as."""
-    if isinstance(source, str | os.PathLike):
-        source = [Path(source)]
-    if not isinstance(source, list | tuple):
-        yield Sheet.of("the frame", as_polars(source))
-        return
-    by_format: dict[Format | None, list[Path]] = {}
-    for path in source:
-        for file in files_of(Path(path)):
-            by_format.setdefault(exports.format_of(file, wanted), []).append(file)
-    for kind, files in by_format.items():
-        if kind is None:
-            yield from _read_tables(files, find_header, wanted)
-        else:
-            yield exports.sheet(kind, files, wanted)
-
-
-def _read_tables(
-    files: Sequence[Path], find_header: HeaderFinder, wanted: Sequence[str]
-) -> Iterator[Sheet]:
-    for done, file in enumerate(files):
-        progress.step(f"Reading {file.name}", done, len(files))
-        try:
-            with explaining_damage(file):
-                yield from read_file(file, find_header)
-        except MissingColumnsError as missing:
-            # An export's first line is a record, and must not be quoted as if it were a header.
-            if (kind := recognise(file)) and set(kind.tables).isdisjoint(wanted):
-                raise InputError(
-                    f"{file} holds {listed(kind.tables)} ({kind.title}), not "
-                    f"{listed(wanted, 'or')}. Put it in one folder with the log, and give that."
-                ) from None
-            aside = " If it is not a part of this table, move or rename it." * (len(files) > 1)
-            raise InputError(f"{file}: {missing}{aside}") from None
-
-
 def read_file(file: Path, find_header: HeaderFinder) -> Iterator[Sheet]:
+    return (piece.read(0, piece.height) for piece in file_pieces(file, find_header))
+
+
+def file_pieces(file: Path, find_header: HeaderFinder) -> Iterator[Piece]:
+    with explaining_damage(file):
+        for piece in _pieces(file, find_header):
+            yield Piece(piece.height, explaining_damage(file)(piece.read))
+
+
+def _pieces(file: Path, find_header: HeaderFinder) -> Iterable[Piece]:
     origin, kind = str(file), format_of(file)
+    if kind == "json":
+        return json_pieces(text_blocks(file), origin)
+    if kind in ("delimited", None):
+        return delimited_pieces(text_blocks(file), origin, find_header)
+    if kind == "parquet" and file.suffix.lower() != ".gz" and file.stat().st_size > _SMALL_BYTES:
+        return [_parquet_piece(scan_parquet(file), origin)]
     data = read_bytes(file)
     if not data or data.isspace():
-        return
+        return []
     if kind == "parquet":
-        yield Sheet.of(origin, pl.read_parquet(data))
-    elif kind == "workbook":
-        yield from _read_workbook(data, origin, find_header)
-    elif kind == "json":
-        from footfall.io.json_tables import read_json  # brings in the geometry library
-
-        yield read_json(as_utf8(data, origin), origin)
-    else:
-        yield read_delimited(data, origin, find_header)
+        return [_parquet_piece(pl.scan_parquet(data), origin)]
+    return map(Piece.of, _read_workbook(data, origin, find_header))
 
 
-def read_bytes(file: Path) -> bytes:
-    if file.suffix.lower() != ".gz":
-        return file.read_bytes()
-    unpacked, packed_size = io.BytesIO(), file.stat().st_size
-    with gzip.open(file) as stream:
-        while block := stream.read(1 << 24):
-            unpacked.write(block)
-            check_expansion(str(file), packed_size, unpacked.tell())
-    return unpacked.getvalue()
+def _parquet_piece(scan: pl.LazyFrame, origin: str) -> Piece:
+    def read(start: int, stop: int) -> Sheet:
+        cells = scan.slice(start, stop - start).collect()
+        return Sheet(origin, cells.columns, cells, start + 1)
+
+    return Piece(scan.select(pl.len()).collect().item(), read)
 
 
 def _read_workbook(data: bytes, origin: str, find_header: HeaderFinder) -> list[Sheet]:
@@ -160,7 +125,8 @@ def _read_workbook(data: bytes, origin: str, find_header: HeaderFinder) -> list[
             misses.append((cells.height, missing))
             continue
         place = f"{origin}, sheet {name}"
-        sheets.append(Sheet(place, list(rows[header]), cells.slice(header + 1), header + 2))
+        sheet = Sheet(place, list(rows[header]), cells[header + 1 :], header + 2, is_laid_out=True)
+        sheets.append(replace(sheet, totals_row=totals_row(sheet.cells)))
     if misses and not sheets:
         raise max(misses, key=lambda miss: miss[0])[1]
     return sheets

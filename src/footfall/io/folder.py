@@ -10,7 +10,7 @@ from typing import Any
 
 from footfall import progress
 from footfall.errors import InputError
-from footfall.io.delimited import as_utf8
+from footfall.io.blocks import as_utf8
 from footfall.io.files import is_table_file, table_files
 from footfall.io.formats.catalog import Format, has_columns, is_binary, is_imdf, recognise
 from footfall.io.sheet import Source

@@ -6,6 +6,7 @@ from typing import cast
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.habits import Habits
 
 # What exports and spreadsheets put where they have no value.
 _PLACEHOLDERS = ["", "-", "n/a", "na", "nan", "nat", "null", "none", "#n/a", "\\n"]
@@ -13,6 +14,7 @@ _YES = ["yes", "y", "true", "t", "1", "1.0", "x"]
 _NO = ["no", "n", "false", "f", "0", "0.0"]
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_GLANCE = 1000  # cells, enough to tell later files which mark this one had
 
 
 class AmbiguousError(InputError):
@@ -46,7 +48,12 @@ def parse_flags(cells: pl.Series) -> pl.Series:
 
 
 def parse_numbers(
-    cells: pl.Series, *, decimal: str | None, likely: str | None = None, whole: bool = False
+    cells: pl.Series,
+    habits: Habits,
+    *,
+    decimal: str | None,
+    likely: str | None = None,
+    whole: bool = False,
 ) -> pl.Series:
     """Finite floats, null where a cell is none.
 
@@ -55,43 +62,58 @@ def parse_numbers(
     """
     numbers = cells.cast(pl.Float64, strict=False)
     if cells.dtype == pl.String and (
-        decimal == "comma"
+        (decimal or habits.earlier.get("decimal")) == "comma"
         or numbers.null_count() > cells.null_count()
         or (whole and (numbers != numbers.round()).any())
     ):
-        text = tidy(cells).str.replace("−", "-").str.replace_all(r"(\d)[ '’](\d{3})", "$1$2")
-        mark = decimal or _decimal_mark(text, likely, whole)
+        text = _unspaced(cells)
+        mark = decimal or _decimal_mark(text, habits, likely, whole)
         group, point = (r"\.", ",") if mark == "comma" else (",", r"\.")
         grouped = text.str.contains(_GROUPED.format(group, point)).fill_null(False)
         text = text.str.replace_all(group, "").zip_with(grouped, text)
         text = text.str.replace(",", ".") if mark == "comma" else text
         numbers = text.cast(pl.Float64, strict=False)
+    elif cells.dtype == pl.String and (mark_seen := _proven_mark(cells.head(_GLANCE))):
+        habits.earlier["decimal"] = mark_seen
     if math.isfinite(numbers.sum()):
         return numbers
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-def _decimal_mark(text: pl.Series, likely: str | None, whole: bool) -> str:
-    either = text.str.contains(_EITHER)
-    clear = text.filter(~either)
+def _unspaced(cells: pl.Series) -> pl.Series:
+    return tidy(cells).str.replace("−", "-").str.replace_all(r"(\d)[ '’](\d{3})", "$1$2")
+
+
+def _proven_mark(text: pl.Series) -> str | None:
+    clear = text.filter(~text.str.contains(_EITHER))
     comma = clear.str.contains(r"^[-+]?([\d.]*,\d+([eE].*)?|\d{1,3}(\.\d{3}){2,})$").sum()
     point = clear.str.contains(r"^[-+]?([\d,]*\.\d+([eE].*)?|\d{1,3}(,\d{3}){2,})$").sum()
-    if comma or point:
-        return "comma" if comma > point else "point"
-    with_comma = either & text.str.contains(",")
-    if with_comma.any() and likely:
-        return likely
+    return "comma" if comma > point else "point" if point else None
+
+
+def _decimal_mark(text: pl.Series, habits: Habits, likely: str | None, whole: bool) -> str:
+    if mark := habits.fixed.get("decimal") or _proven_mark(text):
+        return habits.learn("decimal", mark) or mark
+    either = text.str.contains(_EITHER)
+    if not either.any():
+        return "point"
+    found = habits.look("decimal", lambda cells: _proven_mark(_unspaced(cells.cast(pl.String))))
+    has_comma = (either & text.str.contains(",")).any()
+    if mark := habits.learn("decimal", found) or habits.learn(
+        "decimal", likely if has_comma else None
+    ):
+        return mark
     # 1.250 among 19 and 771, with nothing written as 1250, may well be a thousand and more.
     among_small_wholes = (
-        whole and clear.str.contains(r"^\d+$").any() and not clear.str.contains(r"^\d{4,}$").any()
+        whole and text.str.contains(r"^\d+$").any() and not text.str.contains(r"^\d{4,}$").any()
     )
-    if with_comma.any() or (among_small_wholes and either.any()):
+    if has_comma or among_small_wholes:
         raise AmbiguousError(
             either,
             "could hold a decimal mark or a thousands mark. "
             "Say which mark is decimal with --decimal point or --decimal comma",
         )
-    return "point"
+    return habits.fix("decimal", "point")
 
 
 def parse_clock_lengths(cells: pl.Series) -> pl.Series:

@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.blocks import as_utf8, read_bytes
 from footfall.io.columns import ColumnFinder
 from footfall.io.damage import explaining_damage
-from footfall.io.delimited import as_utf8
-from footfall.io.files import format_of, is_opt_out_list, read_bytes, read_file
+from footfall.io.files import format_of, is_opt_out_list, read_file
 from footfall.io.ids import ROUNDED_ID, WRITTEN_MAC, as_text, clean_text
 from footfall.tables import Schema
 

@@ -1,6 +1,6 @@
 """The one reader: any source to a checked table with our column names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,12 @@ from footfall.io.cells import Cells
 from footfall.io.clock import Clock, place_wall_times
 from footfall.io.columns import ColumnFinder
 from footfall.io.counters import checked_counts
-from footfall.io.files import read_sheets
+from footfall.io.cutting import Cutter, in_repeating_hour
 from footfall.io.formats.reading import Exports
+from footfall.io.habits import Learned, TableHabits, copied
 from footfall.io.ids import Hashing, VisitorNames
 from footfall.io.order import sorted_distinct
+from footfall.io.pieces import Pieces
 from footfall.io.sheet import Sheet, Source
 from footfall.io.strays import drop_strays
 from footfall.options import ReadOptions
@@ -25,6 +27,8 @@ from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts,
 from footfall.wording import listed, quoted
 
 _EXPORTED_AS = {"queries": "searches"}
+_FAIR_SAMPLE = 100_000  # rows, at least, by which a column is judged as a whole
+_SURVEY_ROWS = 500_000
 
 
 @dataclass
@@ -63,31 +67,98 @@ class Reader:
     `read` each one, then `settle` each one on the venue's clock.
     """
 
-    def __init__(self, options: ReadOptions, hasher: Hashing | None = None) -> None:
+    def __init__(
+        self, options: ReadOptions, hasher: Hashing | None = None, learned: Learned | None = None
+    ) -> None:
+        """`learned` is an earlier reader's. It answers what this one's sources leave open."""
         self.options = options
         self.finder = ColumnFinder(options.column or {})
         self.visitor_names = VisitorNames(hasher)
-        self._exports = Exports(options)
+        self._learned = copied(learned or {})
+        self._exports = Exports(options, self._learned)
+
+    @property
+    def learned(self) -> Learned:
+        """How columns have been read so far, such as day first. It can be saved as JSON."""
+        return copied(self._learned)
 
     def sheets(self, source: Source | Sequence[Path], *schemas: Schema) -> Iterator[Sheet]:
         """A source's cells, before they are checked."""
-        find_header = partial(self.finder.header_row, schemas=schemas)
-        wanted = [_EXPORTED_AS.get(each.name, each.name) for each in schemas]
-        return read_sheets(source, find_header, self._exports, wanted)
+        return (piece.read(0, piece.height) for piece in self._pieces(source, schemas).all())
 
     def read(self, source: Source | Sequence[Path], *schemas: Schema) -> Table:
         """Read a source as the first of the schemas that its columns satisfy."""
-        cells = Cells(
-            self.sheets(source, *schemas), schemas, self.finder, self.options.skip_bad_rows
-        )
+        pieces = self._pieces(source, schemas)
+        sheets = (piece.read(0, piece.height) for piece in pieces.all())
+        return self._table(self._cells(sheets, schemas, TableHabits(self._learned)), pieces)
+
+    def batches(
+        self, source: Source | Sequence[Path], *schemas: Schema, rows: int, skip: int = 0
+    ) -> Iterator[Table]:
+        """A log in its own order, about `rows` rows at a time, less the first `skip` batches.
+
+        An optional column that only some files have is only in the batches that hold those.
+        """
+        pieces, habits = self._pieces(source, schemas), TableHabits(self._learned)
+        tied = partial(in_repeating_hour, schemas=schemas, finder=self.finder, options=self.options)
+        cutter = Cutter(pieces.all(sparing=True), tied)
+
+        def survey(role: str) -> Iterator[pl.Series]:
+            again = Cutter(pieces.again())
+            while again.has_more:
+                cells = Cells(again.take(_SURVEY_ROWS), schemas, self.finder, True, habits)
+                yield from (column for column in cells.frame if column.name == role)
+
+        def vet() -> None:
+            """Judge the columns by enough of the first rows, whichever batch is asked for."""
+            nonlocal schemas
+            habits.survey = survey
+            sheets = Cutter(pieces.again()).take(max(rows, _FAIR_SAMPLE))
+            if (cells := self._cells(sheets, schemas, habits)).parts:
+                values.parse(cells, self.options, self.visitor_names)
+                schemas, habits.is_vetted = (cells.schema,), True
+
+        def batch(is_first: bool) -> Table:
+            nonlocal schemas
+            sheets: Iterable[Sheet] = cutter.take(rows)
+            if is_first and rows < _FAIR_SAMPLE:
+                sheets = list(sheets)
+                if cutter.has_more:
+                    vet()
+            cells = self._cells(sheets, schemas, habits)
+            if cutter.has_more:
+                habits.survey = survey
+            table = self._table(cells, pieces, tell=is_first)
+            schemas, habits.is_vetted = (cells.schema,), True
+            return table
+
+        for _ in range(skip):
+            cutter.skip(rows)
+        if not skip:
+            yield batch(is_first=True)
+        elif cutter.has_more:
+            vet()
+        while cutter.has_more:
+            yield batch(is_first=False)
+
+    def _pieces(self, source: Source | Sequence[Path], schemas: Sequence[Schema]) -> Pieces:
+        find_header = partial(self.finder.header_row, schemas=schemas)
+        wanted = [_EXPORTED_AS.get(each.name, each.name) for each in schemas]
+        return Pieces(source, find_header, self._exports, wanted)
+
+    def _cells(
+        self, sheets: Iterable[Sheet], schemas: Sequence[Schema], habits: TableHabits
+    ) -> Cells:
+        return Cells(sheets, schemas, self.finder, self.options.skip_bad_rows, habits)
+
+    def _table(self, cells: Cells, source: Pieces, tell: bool = True) -> Table:
         if not cells.parts:
-            paths = source if isinstance(source, list) else [source]
-            raise InputError(f"{listed(map(str, paths))} is empty. Give a table with a header row.")
+            raise InputError(f"{source} is empty. Give a table with a header row.")
         progress.step(f"Checking {cells.schema.name}")
         parsed = values.parse(cells, self.options, self.visitor_names)
-        _tell_columns(cells)
-        origin = listed((part.sheet.origin for part in cells.parts), most=1)
-        name = cells.schema.name
+        if tell:
+            _tell_columns(cells)
+        name, origin = cells.schema.name, listed(cells.origins, most=1)
         return Table(name, origin, parsed.rows, cells.counts, parsed.elapsed, parsed.zone, cells)
 
     def settle(self, table: Table, clock: Clock, whole: bool = True) -> None:
@@ -104,6 +175,11 @@ class Reader:
                 raise InputError(
                     f"{table.origin} has {kinds[table.elapsed]} for times, but the log has "
                     f"{kinds[clock.elapsed]}. Write the times of both alike."
+                )
+            if clock.zone is None and table.has_instants:
+                raise InputError(
+                    f"{table.origin} has absolute times, and nothing says where the venue is. "
+                    "Name its time zone, such as --timezone Asia/Seoul."
                 )
             rows = _with_ends(place_wall_times(rows, clock), cells)
             rows = rows.drop("time_is_wall", "end_is_wall", strict=False)

@@ -118,7 +118,7 @@ def _visitors(cells: Cells, raw: pl.Series, visitor_names: ids.VisitorNames) -> 
 
 
 def _times(cells: Cells, raw: pl.Series, options: ReadOptions) -> Times:
-    times = parse_times(raw, options)
+    times = parse_times(raw, options, cells.habits_of(raw.name))
     if raw.name in ("time", "end") and raw.count():
         _refuse_half_a_time(cells, raw, times, options)
     _refuse_unread(
@@ -143,10 +143,19 @@ def _refuse_half_a_time(cells: Cells, raw: pl.Series, times: Times, options: Rea
         else False
     )
     beside_a_date = not is_date_header(header) and any(map(is_date_header, headers))
-    if is_clock or (times.elapsed and beside_a_date and options.time_unit is None):
+    if (is_clock and not cells.habits.is_vetted) or (
+        times.elapsed and beside_a_date and options.time_unit is None
+    ):
         cells.fail(first, raw.name, f"has no date. Add it with {remedy}")
-    if cells.schema.name in LOGS and is_date_header(header) and (times.micros % DAY == 0).all():
-        cells.fail(first, raw.name, f"has no time of day. Add it with {remedy}")
+    if cells.schema.name in LOGS and is_date_header(header):
+        habits = cells.habits_of(raw.name)
+
+        def has_clock(more: pl.Series) -> bool | None:
+            return (parse_times(more, options, habits).micros % DAY != 0).any() or None
+
+        if not ((times.micros % DAY != 0).any() or habits.look("has_clock", has_clock)):
+            cells.fail(first, raw.name, f"has no time of day. Add it with {remedy}")
+        habits.fix("has_clock", True)
 
 
 def _dates(cells: Cells, raw: pl.Series, options: ReadOptions) -> pl.Series:
@@ -174,7 +183,8 @@ def _numbers(cells: Cells, raw: pl.Series, options: ReadOptions) -> pl.Series:
     semicolons = cells.parts[0].sheet.separator == ";" and role not in _COUNTS
     likely = "comma" if semicolons or role in ("lat", "lon") else None
     text = raw if raw.dtype.is_numeric() else raw.cast(pl.String)
-    numbers = parse_numbers(text, decimal=options.decimal, likely=likely, whole=role in _COUNTS)
+    habits, whole = cells.habits_of(role), role in _COUNTS
+    numbers = parse_numbers(text, habits, decimal=options.decimal, likely=likely, whole=whole)
     scales = [part.columns[role].scale if role in part.columns else 1.0 for part in cells.parts]
     if any(scale != 1 for scale in scales):
         numbers = numbers * cells.per_row(scales)

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.io.delimited import as_utf8
+from footfall.io.blocks import as_utf8
 from footfall.io.reader import Reader
 from footfall.options import ReadOptions
 from footfall.tables import EXPANSION_ALLOWANCE, Schema

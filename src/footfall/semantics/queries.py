@@ -9,8 +9,8 @@ from typing import cast
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.blocks import as_utf8
 from footfall.io.cells import Cells
-from footfall.io.delimited import as_utf8
 from footfall.io.files import format_of
 from footfall.io.ids import as_text
 from footfall.io.reader import Reader

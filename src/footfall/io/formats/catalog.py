@@ -30,6 +30,7 @@ class Format:
     # For tables that only some files give: a pattern that such a file has somewhere.
     marks: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_checkins: bool = False
+    files_stand_alone: bool = False  # no record changes what another file's mean
 
     @property
     def own_tables(self) -> Sequence[str]:
@@ -72,6 +73,7 @@ _ALL = (
         "visitor=clientMac, x, y, lat, lon and floor from locations, place=nearestApMac",
         (_JSON, _key("observations", r"\["), _key("(networkId|apMac|clientMac)")),
         {"positions": _key("locations", r"\[\s*\{"), "presence": _key("nearestApMac")},
+        files_stand_alone=True,
     ),
     Format(
         "mist",
@@ -123,6 +125,7 @@ _ALL = (
         "visitor=column 1, time=2, lat=3, lon=4, place=5",
         (r"\A\s*\d+\t\d{4}-\d\d-\d\d[T ][\d:]{8}[-+Z][\d:]*(?:\t\S*){2}\t\w+[\t ]*\n",),
         is_checkins=True,
+        files_stand_alone=True,
     ),
     Format(
         "foursquare",

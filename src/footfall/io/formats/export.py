@@ -11,6 +11,7 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.formats.text import records
+from footfall.io.habits import Learned
 from footfall.options import ReadOptions
 
 CUT_OFF = "cut off at the end of the file"
@@ -26,6 +27,7 @@ class Export:
     files: Sequence[Path]
     options: ReadOptions = field(default_factory=ReadOptions)
     not_used: Counter[str] = field(default_factory=Counter)
+    learned: Learned = field(default_factory=dict)
 
     def each_file(self) -> Iterator[tuple[int, Path]]:
         for number, file in enumerate(self.files):

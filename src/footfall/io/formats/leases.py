@@ -1,5 +1,7 @@
 """Which device had an IP address when, so that a request can be put with its device."""
 
+from collections.abc import Callable, Iterable
+
 import polars as pl
 
 from footfall.errors import InputError
@@ -16,17 +18,21 @@ class Leases:
     """Held in memory for one job. No address is passed on from here."""
 
     def __init__(self) -> None:
-        self._parts: list[pl.DataFrame] = []
+        self._sources: list[Callable[[], Iterable[pl.DataFrame]]] = []
 
     def add(self, log: pl.DataFrame) -> None:
-        end = pl.coalesce(name for name in ("end", "time") if name in log.columns)
-        held = log.select("address", device="visitor", start="time", end=end).drop_nulls()
-        self._parts.append(held.filter(~pl.col("address").is_in(_NO_ADDRESS)))
+        held = _held(log)
+        self._sources.append(lambda: [held])
+
+    def add_later(self, logs: Callable[[], Iterable[pl.DataFrame]]) -> None:
+        """For logs too large to hold, which are read again only if an address is asked about."""
+        self._sources.append(lambda: map(_held, logs()))
 
     def devices(self, requests: pl.DataFrame, zone: str | None) -> pl.Series:
         """For each request's address and time the device, or null if none or several had it."""
         asked = requests.select("address", "time").with_row_index()
-        parts = [part.join(asked, on="address", how="semi") for part in self._parts]
+        held = (part for source in self._sources for part in source())
+        parts = [part.join(asked, on="address", how="semi") for part in held]
         if not (parts := [_as_instants(part, zone) for part in parts if part.height]):
             return pl.repeat(None, asked.height, dtype=pl.String, eager=True)
         found = asked.sort("time").join_asof(
@@ -41,6 +47,12 @@ class Leases:
         is_shared = (pl.min_horizontal(time, "end") < pl.col("others_end")).fill_null(False)
         device = pl.when((time <= pl.col("end") + _GRACE) & ~is_shared).then("device")
         return found.sort("index").select(device).to_series()
+
+
+def _held(log: pl.DataFrame) -> pl.DataFrame:
+    end = pl.coalesce(name for name in ("end", "time") if name in log.columns)
+    held = log.select("address", device="visitor", start="time", end=end).drop_nulls()
+    return held.filter(~pl.col("address").is_in(_NO_ADDRESS))
 
 
 def _as_instants(leases: pl.DataFrame, zone: str | None) -> pl.DataFrame:

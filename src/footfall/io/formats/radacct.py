@@ -13,6 +13,7 @@ from footfall.io.delimited import read_delimited
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.fields import INSTANT, access_points, measured_end
 from footfall.io.formats.text import blocks
+from footfall.io.habits import TableHabits
 from footfall.io.numbers import AmbiguousError
 from footfall.io.times import parse_times
 from footfall.wording import listed
@@ -122,7 +123,8 @@ def _with_times(rows: pl.DataFrame, export: Export) -> pl.DataFrame:
     rows = export.readable(rows, pl.col("spills"), problem)
     roles, height, options = ("time", "update", "stop"), rows.height, export.options
     try:
-        times = parse_times(pl.concat(rows[role] for role in roles), options)
+        habits = TableHabits(export.learned).of("radacct", "time")
+        times = parse_times(pl.concat(rows[role] for role in roles), options, habits)
     except AmbiguousError as doubt:
         where = export.where(*rows.select(ORIGIN).row(doubt.row % height))
         raise InputError(f"{where}: its time {doubt}.") from None

@@ -1,21 +1,25 @@
 """From the exports among a table's files to sheets, with no address left in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import polars as pl
 
 from footfall import progress
-from footfall.io.addresses import IN_A_QUERY, IP, PRIVATE_QUERY
+from footfall.io.addresses import IN_A_QUERY, PRIVATE_QUERY
 from footfall.io.formats.catalog import FORMATS, Format, has_columns, recognise
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.leases import Leases
+from footfall.io.habits import Learned
 from footfall.io.sheet import Sheet
 from footfall.options import ReadOptions
 from footfall.tables import LOGS, PLAIN, SCHEMAS
 from footfall.wording import counted
 
+_GROUP_BYTES = 256 << 20
+_PACKING = 10  # about how much gzip shrinks a log
 _NO_DEVICE = "no one device known at its address then"
 
 
@@ -25,8 +29,9 @@ class Exports:
     Logs must be asked for before searches, which find their devices in them.
     """
 
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
+    def __init__(self, options: ReadOptions, learned: Learned) -> None:
+        self._options, self._learned = options, learned
+        self._begun: set[tuple[str, tuple[Path, ...]]] = set()
         self._leases = Leases()
         self._waiting: dict[tuple[str, tuple[Path, ...]], tuple[Export, Tables]] = {}
 
@@ -45,14 +50,53 @@ class Exports:
         chosen = self._options.column
         return None if chosen and has_columns(file, wanted, chosen) else found
 
-    def sheet(self, kind: Format, files: Sequence[Path], wanted: Sequence[str]) -> Sheet:
+    def sheets(
+        self, kind: Format, files: Sequence[Path], wanted: Sequence[str], sparing: bool
+    ) -> Iterator[Sheet]:
+        """`sparing` reads a few files at a time if the format allows, and again for each table."""
         key = kind.name, tuple(files)
-        export, tables = self._waiting.pop(key) if key in self._waiting else self._read(kind, files)
-        given = [name for name in wanted if name in kind.tables]
-        name = max(given, key=lambda name: len(tables.get(name, ())))
-        rows = tables.pop(name, None)
-        if any(map(len, tables.values())):
-            self._waiting[key] = export, tables
+        groups = _in_groups(files) if sparing and kind.files_stand_alone else [files]
+        is_first = key not in (self._begun if len(groups) > 1 else self._waiting)
+        if is_first:
+            more = f" and {counted(len(files) - 1, 'more file')}" * (len(files) > 1)
+            progress.note(f"Read as {kind.title}: {files[0]}{more}.")
+        if len(groups) == 1:
+            yield self._of_all(kind, files, wanted)
+            return
+        if is_first:
+            self._begun.add(key)
+            self._leases.add_later(
+                lambda: (log for each in groups for log in _leasing(self._read(kind, each)[1]))
+            )
+        for group in groups:
+            export, tables = self._read(kind, group)
+            wanted = [_largest(kind, tables, wanted)]
+            yield self._sheet(kind, export, tables, wanted[0], counts_records=is_first)
+
+    def _of_all(self, kind: Format, files: Sequence[Path], wanted: Sequence[str]) -> Sheet:
+        key = kind.name, tuple(files)
+        if key in self._waiting:
+            export, tables = self._waiting.pop(key)
+        else:
+            export, tables = self._read(kind, files)
+            for log in _leasing(tables):
+                self._leases.add(log)
+        name = _largest(kind, tables, wanted)
+        others = {other: rows for other, rows in tables.items() if other != name}
+        if any(map(len, others.values())):
+            self._waiting[key] = export, others
+        return self._sheet(kind, export, tables, name, True, is_last=key not in self._waiting)
+
+    def _sheet(
+        self,
+        kind: Format,
+        export: Export,
+        tables: Tables,
+        name: str,
+        counts_records: bool,
+        is_last: bool = True,
+    ) -> Sheet:
+        rows = tables.get(name)
         if rows is None:
             rows = pl.DataFrame(schema=dict.fromkeys((*ORIGIN, *SCHEMAS[name].required), pl.String))
         if name == "searches":
@@ -61,27 +105,23 @@ class Exports:
         optional = set(cells.columns).difference(SCHEMAS[name].required)
         if cells.height:
             cells = cells.drop(column for column in optional if not cells[column].count())
-        sheet = Sheet.of(str(files[0]), cells)
+        sheet = Sheet.of(str(export.files[0]), cells)
         sheet.format, sheet.locate = kind.name, lambda row: export.where(*origins.row(row))
         # Records that gave no row are counted once, and with a table that has rows if one does.
-        if cells.height or key not in self._waiting:
+        if counts_records and (cells.height or is_last):
             sheet.left_out = dict(+export.not_used)
             export.not_used.clear()
         return sheet
 
     def _read(self, kind: Format, files: Sequence[Path]) -> tuple[Export, Tables]:
-        more = f" and {counted(len(files) - 1, 'more file')}" * (len(files) > 1)
-        progress.note(f"Read as {kind.title}: {files[0]}{more}.")
-        export = Export(files, self._options)
+        export = Export(files, self._options, learned=self._learned)
         tables: Tables = import_module(f"{__package__}.{kind.name.replace('-', '_')}").read(export)
         if cut := export.not_used[CUT_OFF]:
             progress.note(f"Skipped {counted(cut, 'record')} {CUT_OFF}.")
         for name in set(tables).intersection(LOGS):
             # Some controllers can be set to report a client's IP address as its station id.
-            is_address = pl.col("visitor").str.contains(f"^{IP}$")
+            is_address = pl.col("visitor").str.contains(f"^{_IP}$")
             tables[name] = export.without(tables[name], [("an IP address as visitor", is_address)])
-            if "address" in tables[name].columns:
-                self._leases.add(tables[name])
         return export, tables
 
     def _with_devices(self, searches: pl.DataFrame, export: Export) -> pl.DataFrame:
@@ -97,3 +137,19 @@ class Exports:
                 "Meraki or Mist export of the same hours with it: they tell who had each address."
             )
         return export.without(searches, [(_NO_DEVICE, pl.col("visitor").is_null())])
+
+
+def _largest(kind: Format, tables: Tables, wanted: Sequence[str]) -> str:
+    given = [name for name in wanted if name in kind.tables]
+    return max(given, key=lambda name: len(tables.get(name, ())))
+
+
+def _leasing(tables: Tables) -> list[pl.DataFrame]:
+    return [tables[name] for name in LOGS if name in tables and "address" in tables[name].columns]
+
+
+def _in_groups(files: Sequence[Path]) -> list[Sequence[Path]]:
+    sizes = (file.stat().st_size * (_PACKING if file.suffix == ".gz" else 1) for file in files)
+    starts = zip(accumulate(sizes, initial=0), files, strict=False)
+    groups = groupby(starts, key=lambda start: start[0] // _GROUP_BYTES)
+    return [[file for _, file in group] for _, group in groups]

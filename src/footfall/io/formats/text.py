@@ -1,7 +1,6 @@
 """An export's text, a block at a time, so that no file need fit in memory."""
 
 import codecs
-import gzip
 import io
 import re
 from collections.abc import Iterator
@@ -12,30 +11,20 @@ from typing import IO
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.blocks import STRAY_BYTES, unpacked
 from footfall.io.damage import check_expansion, explaining_damage
 from footfall.tables import MAX_RECORD_BYTES
 
 _BLOCK = 1 << 22
 _HEAD = 1 << 14
 _TRAILING_SPACES = re.compile(r"(?<! ) ++\n")
-# One old client's Latin-1 user name must not decide how a whole log is read.
-_STRAY_BYTES = "footfall-latin-1"
-
-
-def _as_latin_1(problem: UnicodeError) -> tuple[str, int]:
-    assert isinstance(problem, UnicodeDecodeError)
-    return problem.object[problem.start : problem.end].decode("latin-1"), problem.end
-
-
-codecs.register_error(_STRAY_BYTES, _as_latin_1)
 
 
 @contextmanager
 def _opened(file: Path) -> Iterator[IO[str]]:
-    packed = file.suffix.lower() == ".gz"
-    with explaining_damage(file), gzip.open(file) if packed else file.open("rb") as stream:
+    with explaining_damage(file), unpacked(file) as stream:
         wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        yield io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", _STRAY_BYTES)
+        yield io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", STRAY_BYTES)
 
 
 def head_of(file: Path) -> str:
@@ -47,10 +36,10 @@ def head_of(file: Path) -> str:
 
 def blocks(file: Path, ending: str = "\n", longest: int = MAX_RECORD_BYTES) -> Iterator[str]:
     """Whole records, each with its ending. What follows the last ending comes alone, last."""
-    size, unpacked, rest = file.stat().st_size, 0, ""
+    size, so_far, rest = file.stat().st_size, 0, ""
     with _opened(file) as stream:
         while more := stream.read(max(_BLOCK, min(len(rest), longest + 1 - len(rest)))):
-            check_expansion(str(file), size, unpacked := unpacked + len(more))
+            check_expansion(str(file), size, so_far := so_far + len(more))
             text = rest + more
             text = _TRAILING_SPACES.sub("\n", text) if " \n" in text else text
             whole, found, rest = text.rpartition(ending)
