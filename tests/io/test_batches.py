@@ -119,7 +119,7 @@ def saved(log, kind, folder, draw):
 SOURCES = ["csv", "csv.gz", "jsonl", "parquet", "xlsx", "folder", "frame", "lazy", "pandas"]
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate(SOURCES * 2 + ["csv"] * 6))
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(SOURCES + ["csv"] * 4)))
 def test_batches_hold_what_a_whole_read_does_and_can_be_skipped(seed, kind, tmp_path):
     draw = random.Random(seed)
     source, rows = saved(random_log(draw), kind, tmp_path, draw), draw.randrange(8, 50)

@@ -85,8 +85,8 @@ def _is_day_first(cells: pl.Series, dates: pl.Series, options: ReadOptions, habi
 def _lead(dates: pl.Series) -> tuple[int, pl.Series]:
     """How many more dates must be day first than month first, and those where it matters."""
     pairs = dates.str.extract_groups(_DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
-    lead = (pairs["1"] > 12).sum() - (pairs["2"] > 12).sum()
-    return int(lead), dates.filter(pairs["1"] != pairs["2"])
+    lead = int((pairs["1"] > 12).sum()) - int((pairs["2"] > 12).sum())
+    return lead, dates.filter(pairs["1"] != pairs["2"])
 
 
 def _parse_date(text: str, day_first: bool) -> datetime | None:

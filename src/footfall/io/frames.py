@@ -30,6 +30,10 @@ def frame_pieces(frame: Any) -> Iterator[Piece]:
         yield Piece(len(frame), partial(_from_pandas, frame))
 
 
+def as_polars(frame: Any) -> pl.DataFrame:
+    return pl.concat(piece.read(0, piece.height).cells for piece in frame_pieces(frame))
+
+
 def _check_pandas(frame: Any) -> None:
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(frame, pandas.DataFrame):

@@ -56,7 +56,7 @@ class Sheet:
             totals_row=None if self.totals_row is None else self.totals_row - start,
             irrelevant=None if self.irrelevant is None else self.irrelevant[start:stop],
             left_out={} if start else self.left_out,
-            locate=(locate := self.locate) and (lambda row: locate(start + row)),
+            locate=self.locate and (lambda row: self.where(start + row)),
         )
 
 

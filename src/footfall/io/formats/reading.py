@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from footfall import progress
-from footfall.io.addresses import IN_A_QUERY, PRIVATE_QUERY
+from footfall.io.addresses import IN_A_QUERY, IP, PRIVATE_QUERY
 from footfall.io.formats.catalog import FORMATS, Format, has_columns, recognise
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
 from footfall.io.formats.leases import Leases
@@ -120,7 +120,7 @@ class Exports:
             progress.note(f"Skipped {counted(cut, 'record')} {CUT_OFF}.")
         for name in set(tables).intersection(LOGS):
             # Some controllers can be set to report a client's IP address as its station id.
-            is_address = pl.col("visitor").str.contains(f"^{_IP}$")
+            is_address = pl.col("visitor").str.contains(f"^{IP}$")
             tables[name] = export.without(tables[name], [("an IP address as visitor", is_address)])
         return export, tables
 
