@@ -1,10 +1,10 @@
 """What further tables would add to an analysis."""
 
 from footfall.tables import LOGS
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 
 
-def further_tables(activity: Activity) -> list[str]:
+def further_tables(activity: Attendance) -> list[str]:
     has, places, rules = activity.row_counts.keys(), activity.venue.places, activity.rules
     if has.isdisjoint(LOGS):
         return ["Visits are those to the app. A presence or positions table would add places."]

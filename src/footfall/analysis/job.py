@@ -21,7 +21,7 @@ from footfall.analysis.ranking import analyse_ranking
 from footfall.analysis.recommendations import analyse_recommendations
 from footfall.analysis.searches import analyse_searches
 from footfall.errors import InputError
-from footfall.groups.parties.compare import party_tables
+from footfall.groups.parties.compare import party_tables, with_party_sizes
 from footfall.groups.parties.find import coded_parties
 from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.intent.profiles import profile_tables
@@ -100,7 +100,10 @@ def _results(activity: Activity) -> dict[str, pl.DataFrame]:
     tables = {"visits": activity.visits, "stays": activity.stays, **traffic.all_tables(activity)}
     tables["sensor_coverage"] = activity.venue.coverage
     parties = coded_parties(activity)
-    return tables | {"parties": activity.decoded(parties), **party_tables(activity, parties)}
+    return tables | {
+        "parties": activity.decoded(parties),
+        **party_tables(with_party_sizes(activity, parties)),
+    }
 
 
 def _manifest(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import Logs
 from footfall.ranking.model import Ranking
 from footfall.ranking.training import ROUGH, TooLittleError, train
-from footfall.visits.activity import STAFF, Activity
+from footfall.visits.activity import Activity
+from footfall.visits.attendance import STAFF
 
 
 def analyse_ranking(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:

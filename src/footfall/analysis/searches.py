@@ -13,20 +13,20 @@ def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOption
     ):
         return Part(facts={"searches": None})
     # Imported here, so that a log with no searches does not wait for the encoder's libraries.
-    from footfall.intent.demand import search_tables
+    from footfall.intent.demand import Outcome, search_tables
     from footfall.intent.evaluate import cross_validate
-    from footfall.intent.evidence import Evidence
+    from footfall.intent.evidence import Evidence, Wishes
     from footfall.intent.features import ALL, MOVEMENT
     from footfall.intent.judge import has_usable_labels
     from footfall.intent.model import Intent
 
-    evidence = Evidence(inputs, activity, options)
+    evidence = Evidence(wishes := Wishes(inputs, activity, options), activity)
     use_labels = has_usable_labels(evidence)
     model = Intent().fit_evidence(evidence, use_labels)
     verdicts, matcher = model.predict_evidence(evidence), evidence.offer.matcher
     tables = {
         "intent": verdicts,
-        **search_tables(evidence, verdicts),
+        **search_tables(wishes, activity, Outcome.of(evidence, verdicts)),
         "shop_categories": matcher.shops,
     }
     if (

@@ -21,9 +21,9 @@ from footfall.tables import LOGS, SECOND
 from footfall.tracks.cleaning import kept_fixes, smoothed
 from footfall.tracks.tracks import Tracks, as_tracks, choose_max_gap
 from footfall.visits.calendar import Calendar
-from footfall.visits.find import runs_and_stays
 from footfall.visits.observe import observe
 from footfall.visits.rules import USUAL_GAP, Rules, is_regular
+from footfall.visits.trace import runs_and_stays
 
 _ANY_GAP = 4e9  # seconds, and more than a log may span
 

@@ -16,6 +16,7 @@ from footfall.options import IntentOptions, SearchOptions
 from footfall.tables import SECOND
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 from footfall.visits.events import with_visits
 from footfall.visits.find import build_activity
 
@@ -42,25 +43,23 @@ def read_evidence(
     sources = gather_sources(source, tables, wanted=(*VISIT_TABLES, "searches", "labels"))
     known = None if {"places", "sensors"} & sources.keys() else venue
     inputs = read_inputs(sources, chosen, needs_zone=True, venue=known)
-    return Evidence(inputs, build_activity(inputs, chosen), chosen, chosen.complete_visits)
+    activity = build_activity(inputs, chosen)
+    return Evidence(Wishes(inputs, activity, chosen), activity, chosen.complete_visits)
 
 
-class Evidence:
+class Wishes:
+    """Everyone's searches and labels, each with its visit, and what the venue has to offer."""
+
     def __init__(
         self,
         inputs: Inputs,
-        activity: Activity,
+        activity: Attendance,
         options: SearchOptions,
-        complete_only: bool = False,
         offer: Offer | None = None,
     ) -> None:
         progress.step("Matching searches")
-        self.activity, self.options = activity, options
+        self.options = options
         self.offer = offer or Offer(activity.venue, options, activity.coded_visits["day"])
-        self.features: dict[tuple[str, ...], pl.DataFrame] = {}  # kept by `visit_features`
-        self.visits = activity.counted_visits
-        if complete_only:
-            self.visits = _complete(activity)
         searches = _NO_SEARCHES.to_frame()
         if "searches" in inputs.tables:
             searches = with_visits("searches", inputs, activity)
@@ -80,6 +79,17 @@ class Evidence:
             self.labels = (
                 labels.drop_nulls("visit").group_by("visit").agg(pl.col("intentful").any())
             )
+
+
+class Evidence:
+    """The wishes and stays of an activity's visits, which may be a part of everyone's."""
+
+    def __init__(self, wishes: Wishes, activity: Activity, complete_only: bool = False) -> None:
+        self.activity, self.options, self.offer = activity, wishes.options, wishes.offer
+        self.searches, self.labels = wishes.searches, wishes.labels
+        self.has_labels = wishes.has_labels
+        self.features: dict[tuple[str, ...], pl.DataFrame] = {}  # kept by `visit_features`
+        self.visits = _complete(activity) if complete_only else activity.counted_visits
 
     def by_visit(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table with at most one row a visit, lined up with `visits`."""

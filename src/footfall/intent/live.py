@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from footfall.inputs import Inputs
-from footfall.intent.evidence import PLAIN_QUERY, Evidence, best_first
+from footfall.intent.evidence import PLAIN_QUERY, Evidence, Wishes, best_first
 from footfall.intent.judge import Judge, reasons
 from footfall.intent.offer import Offer
 from footfall.intent.stock import judged_queries
@@ -72,7 +72,7 @@ class LiveIntent:
             if activity.counted_visits.height:
                 offer = copy(self.offer)
                 offer.venue = activity.venue  # which may have gained places
-                evidence = Evidence(inputs, activity, self._matching, offer=offer)
+                evidence = Evidence(Wishes(inputs, activity, self._matching, offer), activity)
                 verdict = Verdict(*self._judge.verdicts(evidence).select(Verdict._fields).row(-1))
                 is_later = pl.col("time") > activity.counted_visits["end"][-1]
                 searches = evidence.searches.filter(is_later, pl.col("visit").is_null())

@@ -16,8 +16,9 @@ from footfall.io.ids import as_text, codes_among
 from footfall.io.sheet import Source
 from footfall.kernels import Floats, Ints, ints
 from footfall.options import VisitOptions, parsed, whole_number
-from footfall.tables import DAY, HOUR, MIN_VISITORS
-from footfall.visits.activity import Activity
+from footfall.tables import DAY, HOUR, MIN_VISITORS, SECOND
+from footfall.visits.activity import Activity, places_seen
+from footfall.visits.attendance import Attendance, Question
 from footfall.visits.find import build_activity
 
 USUAL_PROFILES = 5
@@ -67,7 +68,7 @@ def find_profiles(
 
 
 def profile_tables(
-    activity: Activity, attributes: pl.DataFrame | None, count: int = USUAL_PROFILES
+    activity: Attendance, attributes: pl.DataFrame | None, count: int = USUAL_PROFILES
 ) -> dict[str, pl.DataFrame]:
     progress.step("Finding profiles")
     habits = _habits(activity)
@@ -106,16 +107,15 @@ def profile_tables(
     }
 
 
-def _habits(activity: Activity) -> pl.DataFrame:
-    places = activity.routes.group_by("visit").agg(places=pl.col("place").n_unique())
+def _habits(activity: Attendance) -> pl.DataFrame:
     hour = pl.when(pl.col("day").is_not_null()).then(pl.col("wall") % DAY / HOUR)
     return (
-        activity.counted_visits.join(places, on="visit", how="left")
+        activity.counted_visits.hstack(activity.measure(places_seen))
         .group_by("visitor")
         .agg(
             visits=pl.len(),
             dwell=pl.col("dwell").median(),
-            places=pl.col("places").fill_null(0).mean(),
+            places=pl.col("places").mean(),
             weekend=(pl.col("day").dt.weekday() > 5).mean(),
             hour=hour.mean(),
         )
@@ -131,18 +131,24 @@ def _visiting(habits: pl.DataFrame) -> Iterator[_Trait]:
     yield _Trait(habits["hour"], "late in the day", "early in the day")
 
 
-def _tastes(activity: Activity, habits: pl.DataFrame) -> Iterator[_Trait]:
+def _category_shares(activity: Activity) -> pl.DataFrame:
+    """visitor, category, and as `dwell` the share of their time there."""
     public = activity.venue.places.select(
         pl.when(~pl.col("sensitive")).then("category")
     ).to_series()
+    public = public.cast(pl.Enum(public.drop_nulls().unique().sort()))
     stays = activity.counted_stays
-    stays = stays.select(
-        "visitor", pl.col("dwell").fill_null(1), category=public.gather(stays["place"])
-    )
+    micros = (pl.col("dwell").fill_null(1) * SECOND).cast(pl.Int64)
+    stays = stays.select("visitor", micros, category=public.gather(stays["place"]))
     shares = stays.group_by("visitor", "category").agg(pl.col("dwell").sum())
-    shares = shares.with_columns(
-        pl.col("dwell") / pl.col("dwell").sum().over("visitor")
-    ).drop_nulls()
+    return shares.with_columns(pl.col("dwell") / pl.col("dwell").sum().over("visitor")).drop_nulls()
+
+
+MEASURES: list[Question] = [(_category_shares,), (places_seen,)]
+
+
+def _tastes(activity: Attendance, habits: pl.DataFrame) -> Iterator[_Trait]:
+    shares = activity.measure(_category_shares)
     totals = shares.group_by("category").agg(pl.col("dwell").sum().round(6), pl.len())
     main = totals.filter(pl.col("len") >= MIN_VISITORS).sort("dwell", "category", descending=True)
     for category in main["category"].head(_CATEGORIES):
@@ -153,7 +159,7 @@ def _tastes(activity: Activity, habits: pl.DataFrame) -> Iterator[_Trait]:
 
 
 def _attributes(
-    activity: Activity, habits: pl.DataFrame, table: pl.DataFrame | None
+    activity: Attendance, habits: pl.DataFrame, table: pl.DataFrame | None
 ) -> Iterator[_Trait]:
     if table is None:
         return

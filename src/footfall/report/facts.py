@@ -8,12 +8,12 @@ from typing import Any
 import polars as pl
 
 from footfall.report.privacy import ENOUGH, shortened, with_labels
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    activity: Activity
+    activity: Attendance
     tables: Mapping[str, pl.DataFrame]
     manifest: Mapping[str, Any]
 

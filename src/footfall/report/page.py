@@ -26,7 +26,7 @@ from footfall.report.canvas import WIDTH
 from footfall.report.facts import Facts
 from footfall.report.templating import templates_of
 from footfall.tables import MIN_VISITORS
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 from footfall.wording import day, duration
 
 _Maker = Callable[[Facts], Iterable[Block]]
@@ -44,7 +44,7 @@ _ALWAYS: dict[str, tuple[_Maker, ...]] = {"Data quality": (quality.blocks,)}
 
 
 def render(
-    activity: Activity, tables: Mapping[str, pl.DataFrame], manifest: Mapping[str, Any]
+    activity: Attendance, tables: Mapping[str, pl.DataFrame], manifest: Mapping[str, Any]
 ) -> str:
     facts = Facts(activity, tables, manifest)
     has_figures = facts.summary["visitors"] >= MIN_VISITORS

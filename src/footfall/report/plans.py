@@ -10,6 +10,7 @@ from footfall.report.blocks import Block, Map, Shape, shade
 from footfall.report.canvas import MOST_SHAPES, Canvas
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH, TOO_FEW
+from footfall.traffic.stays import stays_by_place
 from footfall.venue.venue import on_floor
 from footfall.wording import duration
 
@@ -54,8 +55,9 @@ def blocks(facts: Facts) -> Iterator[Block]:
 def _drawable(facts: Facts) -> pl.DataFrame:
     """Sensors' cells carry the heat if most stays are at sensors, and otherwise places do."""
     venue = facts.activity.venue
-    at_sensors = venue.places["is_sensor"].gather(facts.activity.counted_stays["place"])
-    by_sensor = 2 * at_sensors.sum() > len(at_sensors)
+    stays = facts.activity.measure(stays_by_place)
+    at_sensors = stays.filter(venue.places["is_sensor"].gather(stays["place"]))
+    by_sensor = 2 * at_sensors["rows"].sum() > stays["rows"].sum()
     shown = facts.tables["places"].filter(ENOUGH, ~pl.col("sensitive"))
     return (
         venue.places.with_row_index("code")

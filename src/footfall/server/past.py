@@ -12,7 +12,7 @@ from footfall.server.shelves import PackedLog, Shelf
 from footfall.store import events
 from footfall.store.key import Hasher
 from footfall.tables import LOGS, SECOND
-from footfall.visits.activity import STAFF
+from footfall.visits.attendance import STAFF
 
 _EXPECTED = 1_000  # queries
 _NONE = {

@@ -7,7 +7,7 @@ from footfall.kernels import ints
 from footfall.tables import DAY
 from footfall.traffic.coverage import SHIFT, coded_flags
 from footfall.traffic.shared import all_days, once, ratio
-from footfall.visits.activity import STAFF, VISITOR, Activity
+from footfall.visits.attendance import STAFF, VISITOR, Attendance
 from footfall.visits.kinds import FIXED
 
 _SCHEMA = pl.Schema(
@@ -24,7 +24,7 @@ _SCHEMA = pl.Schema(
 
 
 @once
-def calibration(activity: Activity) -> pl.DataFrame:
+def calibration(activity: Attendance) -> pl.DataFrame:
     """People for each visit seen, over the times that both the counter and the log cover.
 
     A shift in coverage changes that factor, so each stretch between shifts has its own row.
@@ -53,7 +53,7 @@ def calibration(activity: Activity) -> pl.DataFrame:
     )
 
 
-def _compared(activity: Activity, counts: pl.DataFrame) -> pl.DataFrame:
+def _compared(activity: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
     """Entries and visits by day. A reading covers up to the next, but at most the usual step."""
     readings = counts.group_by("time").agg(pl.col("entries").sum()).sort("time")
     steps, calendar = np.diff(ints(readings["time"])), activity.calendar
@@ -96,7 +96,7 @@ def _compared(activity: Activity, counts: pl.DataFrame) -> pl.DataFrame:
     return by_day.filter(pl.col("entries") > 0, pl.col("visits") > 0)
 
 
-def people_per_device(activity: Activity) -> pl.Series:
+def people_per_device(activity: Attendance) -> pl.Series:
     """The factor on each of the log's days; null where there is none."""
     stretches = calibration(activity).select(pl.col("first_day").alias("day"), "people_per_device")
     return all_days(activity).to_frame().join_asof(stretches, on="day")["people_per_device"]

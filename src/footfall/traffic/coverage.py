@@ -5,7 +5,8 @@ import polars as pl
 
 from footfall.kernels import Floats, Ints, ints, run_edges
 from footfall.traffic.shared import all_days, once
-from footfall.visits.activity import STAFF, Activity
+from footfall.visits.activity import Activity, of_visits
+from footfall.visits.attendance import STAFF, Attendance, Question
 from footfall.visits.tally import tally
 
 SILENT, SHIFT, NO_DATA = "silent sensor", "shift in volume", "no data"
@@ -27,7 +28,7 @@ _SCHEMA = pl.Schema(
 )
 
 
-def coverage_flags(activity: Activity) -> pl.DataFrame:
+def coverage_flags(activity: Attendance) -> pl.DataFrame:
     """Silent sensors, sudden shifts in volume, and days with no data.
 
     `share` is the part of all visits that a silent sensor otherwise sees. `change` is a shift's
@@ -37,7 +38,7 @@ def coverage_flags(activity: Activity) -> pl.DataFrame:
 
 
 @once
-def coded_flags(activity: Activity) -> pl.DataFrame:
+def coded_flags(activity: Attendance) -> pl.DataFrame:
     days = all_days(activity)
     if activity.uncut is not None:
         first, last = pl.col("first_day"), pl.col("last_day")
@@ -57,7 +58,7 @@ def coded_flags(activity: Activity) -> pl.DataFrame:
     return table.with_columns(as_dates).sort("first_day", "flag", "place")
 
 
-def outside_unheard(activity: Activity) -> pl.Series:
+def outside_unheard(activity: Attendance) -> pl.Series:
     """The days on which a sensor outside was silent, so that passes were missed."""
     silent = coded_flags(activity).filter(flag=SILENT)
     return flagged_days(silent.filter(activity.venue.is_kind("outside")[ints(silent["place"])]))[
@@ -109,21 +110,23 @@ def _shifts(volume: Floats) -> pl.DataFrame:
     return pl.DataFrame(rows, ["flag", "first_day", "last_day", "change"], orient="row")
 
 
-def _days_heard(activity: Activity, volume: Floats, origin: int) -> pl.DataFrame:
+def _heard(activity: Activity) -> pl.DataFrame:
+    visits = activity.coded_visits.filter(pl.col("kind") != STAFF)
+    rows = of_visits(activity.heard.select("visitor", "visit", "place"), visits, "day")
+    return tally(rows, "place", "day").select("place", "day", "visits")
+
+
+def _days_heard(activity: Attendance, volume: Floats, origin: int) -> pl.DataFrame:
     """Visits by place and day, less days with a trickle: a dying sensor still hears a few."""
-    visits, rows = activity.coded_visits, activity.heard.select("visitor", "visit", "place")
-    day = np.full(visits["visit"][-1] + 1, -1)
-    others = visits.filter(pl.col("kind") != STAFF)
-    day[ints(others["visit"])] = ints(others["day"]) - origin
-    rows = rows.with_columns(day=day[ints(rows["visit"])])
-    heard = tally(rows, "place", "day").filter(pl.col("day") >= 0)
+    heard = activity.measure(_heard).with_columns(pl.col("day").cast(pl.Int64) - origin)
+    heard = heard.filter(pl.col("day") >= 0)
     heard = heard.filter(~activity.venue.is_kind("spot")[ints(heard["place"])])
     heard = heard.with_columns(volume=volume[ints(heard["day"])])
     usual = (pl.col("visits") / pl.col("volume")).quantile(0.75).over("place") * pl.col("volume")
     return heard.filter((pl.col("visits") > _TRICKLE * usual) | (usual < _SURELY_MISSED))
 
 
-def _silences(activity: Activity, volume: Floats, origin: int) -> pl.DataFrame:
+def _silences(activity: Attendance, volume: Floats, origin: int) -> pl.DataFrame:
     """Stretches in which a place heard nobody, though the venue's volume says it should have."""
     if activity.rules.checkins or (heard := _days_heard(activity, volume, origin)).is_empty():
         return _SCHEMA.to_frame()
@@ -157,3 +160,6 @@ def _silences(activity: Activity, volume: Floats, origin: int) -> pl.DataFrame:
 
 def _share(part: Floats, whole: Floats | Ints, unknown: float | Floats) -> Floats:
     return np.where(whole > 0, np.minimum(part / np.maximum(whole, 1), 1), unknown)
+
+
+DATED_MEASURES: list[Question] = [(_heard,)]

@@ -6,13 +6,13 @@ from footfall.kernels import Floats, Ints, ints, kernel
 from footfall.traffic.coverage import SILENT, coded_flags
 from footfall.traffic.shared import all_days
 from footfall.traffic.volume import daily
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 
 
 class Exposure:
     """Each place's absences, as spans of the log's days that do not overlap."""
 
-    def __init__(self, activity: Activity) -> None:
+    def __init__(self, activity: Attendance) -> None:
         codes = np.arange(len(activity.venue))
         self._volume = np.array([activity.counted_visits.height])
         place = first = stop = codes[:0]

@@ -7,6 +7,7 @@ from footfall.kernels import ints
 from footfall.options import parsed, whole_number
 from footfall.traffic.shared import labels_of
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance, Question
 from footfall.visits.tally import tally
 
 
@@ -21,11 +22,22 @@ def _chains(steps: pl.DataFrame, length: int) -> pl.DataFrame:
         pl.col("place").shift(-n).alias(name) for n, name in enumerate(names)
     )
     chains = chains.filter(pl.col("visit") == pl.col("visit").shift(1 - length))
-    return tally(chains, *names).sort("rows", descending=True, maintain_order=True)
+    return tally(chains, *names)
 
 
-def _flows(steps: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
-    chains = _chains(steps, 2)
+def _place_chains(activity: Activity, length: int) -> pl.DataFrame:
+    return _chains(activity.routes, length)
+
+
+def _label_chains(activity: Activity, column: str) -> pl.DataFrame:
+    stays = activity.counted_stays if column == "floor" else activity.routes
+    code = labels_of(activity, column)[0]
+    steps = stays.select("visitor", "visit", place=code[ints(stays["place"])])
+    return _chains(steps.filter(pl.col("place") >= 0), 2)
+
+
+def _flows(chains: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    chains = chains.sort("rows", descending=True, maintain_order=True)
     return chains.select(
         origin=names.gather(chains["step_0"]),
         destination=names.gather(chains["step_1"]),
@@ -36,32 +48,30 @@ def _flows(steps: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
     )
 
 
-def flows(activity: Activity) -> pl.DataFrame:
+def flows(activity: Attendance) -> pl.DataFrame:
     """Moves from one place straight to another. `share` is of all moves from the origin."""
-    return _flows(activity.routes, activity.venue.places["place"])
+    return _flows(activity.measure(_place_chains, 2), activity.venue.places["place"])
 
 
-def floor_flows(activity: Activity) -> pl.DataFrame:
+def floor_flows(activity: Attendance) -> pl.DataFrame:
     """Moves from one floor to another."""
-    return _label_flows(activity, activity.counted_stays, "floor")
+    return _label_flows(activity, "floor")
 
 
-def category_flows(activity: Activity) -> pl.DataFrame:
+def category_flows(activity: Attendance) -> pl.DataFrame:
     """Moves from one category of place to another."""
-    return _label_flows(activity, activity.routes, "category")
+    return _label_flows(activity, "category")
 
 
-def _label_flows(activity: Activity, stays: pl.DataFrame, column: str) -> pl.DataFrame:
-    code, names = labels_of(activity, column)
-    steps = stays.select("visitor", "visit", place=code[ints(stays["place"])])
-    return _flows(steps.filter(pl.col("place") >= 0), names)
+def _label_flows(activity: Attendance, column: str) -> pl.DataFrame:
+    return _flows(activity.measure(_label_chains, column), labels_of(activity, column)[1])
 
 
-def paths(activity: Activity, length: int = 3, top: int = 1000) -> pl.DataFrame:
+def paths(activity: Attendance, length: int = 3, top: int = 1000) -> pl.DataFrame:
     """The sequences of `length` places that most visits took."""
     length = max(2, parsed("length", length, whole_number))
-    chains = _chains(activity.routes, length)
-    chains = chains.sort("visits", descending=True, maintain_order=True).head(top)
+    chains = activity.measure(_place_chains, length)
+    chains = chains.sort("visits", "rows", descending=True, maintain_order=True).head(top)
     ids = activity.venue.places["place"]
     steps = chains.select(ids.gather(chains[f"step_{n}"]).alias(f"step_{n}") for n in range(length))
     return chains.select("visits", "visitors").insert_column(
@@ -69,7 +79,13 @@ def paths(activity: Activity, length: int = 3, top: int = 1000) -> pl.DataFrame:
     )
 
 
-def entrances(activity: Activity) -> pl.DataFrame:
+def entrances(activity: Attendance) -> pl.DataFrame:
     """Visits by where they came in and went out, where both are known."""
     counts = tally(activity.counted_visits, "entrance", "exit").drop("rows")
     return activity.decoded(counts.sort("visits", descending=True, maintain_order=True))
+
+
+MEASURES: list[Question] = [
+    *((_place_chains, length) for length in (2, 3)),
+    *((_label_chains, column) for column in ("floor", "category")),
+]

@@ -8,13 +8,14 @@ from footfall.kernels import ints
 from footfall.options import parsed, seconds
 from footfall.tables import HOUR, MINUTE, SECOND
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 from footfall.wording import quoted
 
 _MOST_ROWS = 10_000_000
 
 
 def occupancy(
-    activity: Activity, every: float | str | None = None, place: str | None = None
+    activity: Attendance, every: float | str | None = None, place: str | None = None
 ) -> pl.DataFrame:
     """The mean and the peak number present in each span, in the venue or at one place.
 
@@ -28,8 +29,8 @@ def occupancy(
         raise InputError(
             f"every={quoted(every)} gives over {_MOST_ROWS:,} rows. Give a longer span."
         )
-    present = activity.counted_visits if place is None else _stays_in(activity, place)
-    present = present.drop_nulls("dwell")
+    present = activity.counted_visits if place is None else activity.measure(_stays_in, place)
+    present = present.select("start", "end", "dwell").drop_nulls()
     edges = np.arange(begins - begins % step, max(ends, begins + 1) + step, step)
     arrivals, departures = np.sort(ints(present["start"])), np.sort(ints(present["end"]))
     times = np.sort(np.concatenate([edges, arrivals, departures]), kind="stable")

@@ -1,5 +1,7 @@
 """Places that are visited together."""
 
+from operator import eq, ne
+
 import numpy as np
 import polars as pl
 
@@ -7,38 +9,48 @@ from footfall.kernels import Ints, ints, kernel, run_edges
 from footfall.traffic.exposure import Exposure
 from footfall.traffic.shared import per_visit
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance, Question
 
 # A visit to more places than this is a patrol, and would pair everything with everything.
 MOST_PLACES = 200
 
 
-def together(activity: Activity) -> pl.DataFrame:
+def together(activity: Attendance) -> pl.DataFrame:
     """Pairs of places seen in one visit, each pair once.
 
     `lift` is how many times more visits had both than if the two were independent, on the
     days that both were there.
     """
-    routes, count = activity.routes, len(activity.venue)
-    rows = per_visit(routes, ints(routes["place"]), np.full(count, -1))
-    sizes = np.diff(run_edges(ints(rows["visit"])))
-    rows = rows.filter(np.repeat(sizes <= MOST_PLACES, sizes))
-    place, edges = ints(rows["key"]), run_edges(ints(rows["visit"]))
-    visits_to = np.bincount(place, minlength=count)
-    visit_of = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
-    by_place = visit_of[ints(rows["key"].arg_sort())]
-    pairs = _pairs(by_place, np.append(0, visits_to.cumsum()), edges, place, ints(rows["visitor"]))
-    first, second, both, visitors = pairs.T
+    count, pairs = len(activity.venue), activity.measure(_pair_counts)
+    alone, table = (pairs.filter(same(pl.col("place"), pl.col("other"))) for same in (eq, ne))
+    first, second, both = (ints(table[name]) for name in ("place", "other", "visits"))
+    visits_to = np.bincount(ints(alone["place"]), ints(alone["visits"]), count)
     exposure = Exposure(activity)
     share = visits_to / np.maximum(exposure.visits(np.arange(count)), 1)
     lift = both / (share[first] * share[second] * np.maximum(exposure.visits(first, second), 1))
-    table = pl.DataFrame(
-        {"place": first, "other": second, "visits": both, "visitors": visitors, "lift": lift}
-    )
+    table = table.with_columns(lift=lift)
     tree = activity.venue.tree
     apart = (tree.last[first] < tree.first[second]) | (tree.last[second] < tree.first[first])
     return activity.decoded(
         table.filter(apart).sort("visits", "place", "other", descending=[True, False, False])
     )
+
+
+def _pair_counts(activity: Activity) -> pl.DataFrame:
+    """A place is paired with itself too, which gives its own visits."""
+    routes, count = activity.routes, len(activity.venue)
+    rows = per_visit(routes, ints(routes["place"]), np.full(count, -1))
+    sizes = np.diff(run_edges(ints(rows["visit"])))
+    rows = rows.filter(np.repeat(sizes <= MOST_PLACES, sizes))
+    place, edges = ints(rows["key"]), run_edges(ints(rows["visit"]))
+    visit_of = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    by_place = visit_of[ints(rows["key"].arg_sort())]
+    place_edges = np.append(0, np.bincount(place, minlength=count).cumsum())
+    pairs = _pairs(by_place, place_edges, edges, place, ints(rows["visitor"]))
+    return pl.DataFrame(pairs, ["place", "other", "visits", "visitors"], orient="row")
+
+
+MEASURES: list[Question] = [(_pair_counts,)]
 
 
 @kernel
@@ -52,7 +64,7 @@ def _pairs(by_place: Ints, place_edges: Ints, edges: Ints, place: Ints, visitor:
         for visit in by_place[place_edges[first] : place_edges[first + 1]]:
             for row in range(edges[visit], edges[visit + 1]):
                 second = place[row]
-                if second > first:
+                if second >= first:
                     if both[second] == 0:
                         touched[others], visitors[second], last_visitor[second] = second, 0, -1
                         others += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,25 +11,27 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.kernels import Floats, Ints, ints, kernel
 from footfall.tables import DAY, HOUR
-from footfall.visits.activity import Activity
+from footfall.visits.activity import Activity, of_visits
+from footfall.visits.attendance import Attendance
 
-_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 WEEKDAY = pl.col("day").dt.weekday().alias("weekday")
 HOUR_OF_DAY = (pl.col("wall") % DAY // HOUR).alias("hour")
 WEEK = pl.col("day").dt.truncate("1w").alias("week")
 
 
-def once(compute: Callable[[Activity], _Result]) -> Callable[[Activity], _Result]:
-    results: WeakKeyDictionary[Activity, _Result] = WeakKeyDictionary()
+def once(compute: _Function) -> _Function:
+    """Remember the result for as long as the first argument lives."""
+    results: WeakKeyDictionary[Attendance, dict[Any, Any]] = WeakKeyDictionary()
 
     @wraps(compute)
-    def remembered(activity: Activity) -> _Result:
-        if activity not in results:
-            results[activity] = compute(activity)
-        return results[activity]
+    def remembered(activity: Attendance, *arguments: Any) -> Any:
+        if arguments not in (known := results.setdefault(activity, {})):
+            known[arguments] = compute(activity, *arguments)
+        return known[arguments]
 
-    return remembered
+    return cast(_Function, remembered)
 
 
 def ratio(part: str | pl.Expr, whole: str | pl.Expr) -> pl.Expr:
@@ -39,7 +41,7 @@ def ratio(part: str | pl.Expr, whole: str | pl.Expr) -> pl.Expr:
 
 
 @once
-def all_days(activity: Activity) -> pl.Series:
+def all_days(activity: Attendance) -> pl.Series:
     """Every business day from the log's first to its last."""
     if not activity.calendar.is_dated:
         raise InputError("The log's times are plain seconds with no date, so it has no days.")
@@ -50,20 +52,12 @@ def all_days(activity: Activity) -> pl.Series:
     return pl.Series("day", np.arange(first, last + 1)).cast(pl.Date)
 
 
-def with_visit_columns(rows: pl.DataFrame, activity: Activity, *columns: str) -> pl.DataFrame:
-    visits = activity.counted_visits
-    position = np.zeros(int(visits["visit"].to_numpy().max(initial=0)) + 1, np.uint32)
-    position[visits["visit"].to_numpy()] = np.arange(visits.height)
-    return rows.hstack(visits.select(columns)[position[rows["visit"].to_numpy()]])
-
-
 @once
 def place_visits(activity: Activity) -> pl.DataFrame:
-    """A row for each visit and place it stayed at or in, zones included."""
+    """A row for each visit and place it stayed at or in, zones included, with the visit's day."""
     stays = activity.counted_stays
-    return per_visit(stays, ints(stays["place"]), activity.venue.tree.parent).rename(
-        {"key": "place"}
-    )
+    rows = per_visit(stays, ints(stays["place"]), activity.venue.tree.parent)
+    return of_visits(rows.rename({"key": "place"}), activity.counted_visits, "day")
 
 
 def per_visit(stays: pl.DataFrame, key: Ints, parent: Ints) -> pl.DataFrame:
@@ -97,7 +91,7 @@ def _per_visit(visit: Ints, key: Ints, dwell: Floats, parent: Ints) -> tuple[Int
     return firsts[:count], keys[:count], totals[:count]
 
 
-def labels_of(activity: Activity, column: str) -> tuple[Ints, pl.Series]:
+def labels_of(activity: Attendance, column: str) -> tuple[Ints, pl.Series]:
     """Each place's category or floor as a code (-1 for none), and the names of the codes."""
     values = activity.venue.places[column]
     values = values.set(values.str.contains(";"), None) if column == "floor" else values

@@ -4,34 +4,65 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import ints
+from footfall.tables import SECOND
 from footfall.traffic.exposure import Exposure
 from footfall.traffic.shared import (
     HOUR_OF_DAY,
     all_days,
     labels_of,
+    once,
     per_visit,
     place_visits,
     ratio,
-    with_visit_columns,
 )
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance, Question
 from footfall.visits.tally import tally
 
+_MICROS = (pl.col("dwell") * SECOND).round().cast(pl.Int64)
 _FIGURES = ("visits", "visitors", "dwell_median", "dwell_mean", "dwell_total")
 
 
-def _figures(rows: pl.DataFrame, key: str) -> pl.DataFrame:
-    """Dwell is a visit's whole time there, in seconds."""
+@once
+def _visits_by(activity: Activity, column: str) -> pl.DataFrame:
+    """A row for each visit and place, category or floor, whose code is `key`."""
+    if column == "place":
+        return place_visits(activity).rename({"place": "key"})
+    (code, names), stays = labels_of(activity, column), activity.counted_stays
+    return per_visit(stays, code[ints(stays["place"])], np.full(len(names), -1))
+
+
+def _counts(activity: Activity, column: str) -> pl.DataFrame:
+    return tally(_visits_by(activity, column), "key")
+
+
+def _dwells(activity: Activity, column: str) -> pl.DataFrame:
+    """How many visits had each dwell. Rounding keeps these few, and leaves whole seconds alone."""
     dwell = pl.col("dwell")
-    dwells = rows.group_by(key).agg(
-        dwell_median=dwell.median(),
-        dwell_mean=dwell.mean(),
-        dwell_total=pl.when(dwell.count() > 0).then(dwell.sum()),
+    rounded = pl.when(dwell < 100).then(dwell.round_sig_figs(3)).otherwise(dwell.round())
+    rows = _visits_by(activity, column).lazy().drop_nulls("dwell")
+    counts = rows.group_by("key", rounded).agg(rows=pl.len().cast(pl.Int64), total=_MICROS.sum())
+    return counts.collect()
+
+
+def _figures(activity: Attendance, column: str) -> pl.DataFrame:
+    """Dwell is a visit's whole time there, in seconds."""
+    count, total = pl.col("rows").sum(), pl.col("total").sum() / SECOND
+    lower, upper = (
+        pl.col("dwell").filter(pl.col("rows").cum_sum() > middle).first()
+        for middle in ((count - 1) // 2, count // 2)
     )
-    return tally(rows, key).join(dwells, on=key, maintain_order="left").select(key, *_FIGURES)
+    dwells = (
+        activity.measure(_dwells, column)
+        .sort("dwell")
+        .group_by("key")
+        .agg(dwell_median=(lower + upper) / 2, dwell_mean=total / count, dwell_total=total)
+    )
+    counts = activity.measure(_counts, column)
+    return counts.join(dwells, on="key", how="left", maintain_order="left").select("key", *_FIGURES)
 
 
-def places(activity: Activity) -> pl.DataFrame:
+def places(activity: Attendance) -> pl.DataFrame:
     """Each place inside the venue, the busiest first. A zone's figures include its places'.
 
     `share` is of the venue's visits, and like `visits_per_day` counts only the `days` on which
@@ -48,7 +79,7 @@ def places(activity: Activity) -> pl.DataFrame:
         contested=pl.Series(activity.contested).fill_nan(None),
         is_zone=venue.tree.last > venue.tree.first,
     )
-    table = table.join(_figures(place_visits(activity), "place"), on="place", how="left")
+    table = table.join(_figures(activity, "place"), left_on="place", right_on="key", how="left")
     # Sensors and spots with no stays are not places that nobody visits.
     is_listed = pl.Series(~venue.is_kind("spot") & ~venue.places["is_sensor"].to_numpy())
     table = table.sort("place").filter(
@@ -63,21 +94,18 @@ def places(activity: Activity) -> pl.DataFrame:
     return activity.decoded(table).sort("visits", "place", descending=[True, False])
 
 
-def categories(activity: Activity) -> pl.DataFrame:
+def categories(activity: Attendance) -> pl.DataFrame:
     """Visits and dwell for each category of place."""
     return _by_label(activity, "category").sort("visits", descending=True, maintain_order=True)
 
 
-def floors(activity: Activity) -> pl.DataFrame:
+def floors(activity: Attendance) -> pl.DataFrame:
     """Visits and dwell on each floor."""
     return _by_label(activity, "floor")
 
 
-def _by_label(activity: Activity, column: str) -> pl.DataFrame:
-    code, names = labels_of(activity, column)
-    stays = activity.counted_stays
-    rows = per_visit(stays, code[ints(stays["place"])], np.full(len(names), -1))
-    table = _figures(rows, "key")
+def _by_label(activity: Attendance, column: str) -> pl.DataFrame:
+    names, table = labels_of(activity, column)[1], _figures(activity, column)
     return table.select(
         names.gather(table["key"]),
         *_FIGURES,
@@ -85,16 +113,34 @@ def _by_label(activity: Activity, column: str) -> pl.DataFrame:
     )
 
 
-def place_days(activity: Activity) -> pl.DataFrame:
+def place_days(activity: Attendance) -> pl.DataFrame:
     """Visits, visitors and total dwell for each place and business day that had any."""
     all_days(activity)
-    rows = with_visit_columns(place_visits(activity), activity, "day")
-    table = tally(rows, "place", "day", total="dwell").drop("rows").rename({"total": "dwell_total"})
-    return activity.decoded(table.with_columns(pl.col("dwell_total").replace(0, None)))
+    total = (pl.col("total") / SECOND).replace(0, None).alias("dwell_total")
+    return activity.decoded(activity.measure(_days).with_columns(total).drop("rows", "total"))
 
 
-def place_hours(activity: Activity) -> pl.DataFrame:
+def _days(activity: Activity) -> pl.DataFrame:
+    return tally(place_visits(activity).with_columns(_MICROS), "place", "day", total="dwell")
+
+
+def place_hours(activity: Attendance) -> pl.DataFrame:
     """Visits by the hour of the day at which they reached each place."""
+    return activity.decoded(activity.measure(_hours).drop("rows"))
+
+
+def _hours(activity: Activity) -> pl.DataFrame:
     rows = place_visits(activity)
     rows = rows.with_columns(wall=activity.calendar.wall(rows["start"])).with_columns(HOUR_OF_DAY)
-    return activity.decoded(tally(rows, "place", "hour").drop("rows"))
+    return tally(rows, "place", "hour")
+
+
+def stays_by_place(activity: Activity) -> pl.DataFrame:
+    return tally(activity.counted_stays, "place")
+
+
+MEASURES: list[Question] = [
+    (stays_by_place,),
+    *((each, column) for each in (_counts, _dwells) for column in ("place", "category", "floor")),
+]
+DATED_MEASURES: list[Question] = [(_days,), (_hours,)]

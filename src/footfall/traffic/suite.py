@@ -5,8 +5,10 @@ from collections.abc import Callable
 import polars as pl
 
 from footfall import progress
+from footfall.traffic import coverage, movement, pairs, stays, weeks
 from footfall.traffic.calibration import calibration
 from footfall.traffic.coverage import coverage_flags
+from footfall.traffic.density import MEASURES as DENSITY_MEASURES
 from footfall.traffic.density import density
 from footfall.traffic.movement import category_flows, entrances, floor_flows, flows, paths
 from footfall.traffic.occupancy import occupancy
@@ -14,9 +16,9 @@ from footfall.traffic.pairs import together
 from footfall.traffic.stays import categories, floors, place_days, place_hours, places
 from footfall.traffic.volume import daily, dwell, hourly, summary, weekday_hours
 from footfall.traffic.weeks import place_weeks, weekly
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance, Question
 
-_Table = Callable[[Activity], pl.DataFrame]
+_Table = Callable[[Attendance], pl.DataFrame]
 _ALWAYS: tuple[_Table, ...] = (
     *(summary, hourly, dwell, occupancy, places, categories, floors, density),
     *(flows, floor_flows, category_flows, entrances, paths, together),
@@ -27,10 +29,20 @@ _WITH_DATES: tuple[_Table, ...] = (
 )
 
 
-def all_tables(activity: Activity) -> dict[str, pl.DataFrame]:
+def measures(activity: Attendance) -> list[Question]:
+    """What the tables will ask of the stays."""
+    always = [*DENSITY_MEASURES, *movement.MEASURES, *pairs.MEASURES, *stays.MEASURES]
+    if not activity.calendar.is_dated:
+        return always
+    of_the_whole = [*coverage.DATED_MEASURES, *weeks.DATED_MEASURES]
+    return always + stays.DATED_MEASURES + of_the_whole * (activity.uncut is None)
+
+
+def all_tables(activity: Attendance) -> dict[str, pl.DataFrame]:
     """Each under its function's name. A log of plain seconds has none by the calendar."""
     makers = _ALWAYS + _WITH_DATES * activity.calendar.is_dated
     tables = {}
+    activity.prepare(measures(activity))
     for done, make in enumerate(makers):
         progress.step("Counting traffic", done, len(makers))
         tables[make.__name__] = make(activity)

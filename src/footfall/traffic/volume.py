@@ -7,7 +7,7 @@ from footfall.tables import HOUR, SECOND
 from footfall.traffic.calibration import people_per_device
 from footfall.traffic.coverage import outside_unheard
 from footfall.traffic.shared import HOUR_OF_DAY, WEEKDAY, all_days, once, ratio
-from footfall.visits.activity import PASSER_BY, STAFF, Activity
+from footfall.visits.attendance import PASSER_BY, STAFF, Attendance
 from footfall.visits.kinds import FIXED
 from footfall.visits.tally import tally
 
@@ -15,7 +15,7 @@ _PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 _DWELL_EDGES = (0, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 43200, 86400, 259200)
 
 
-def summary(activity: Activity) -> pl.DataFrame:
+def summary(activity: Attendance) -> pl.DataFrame:
     """One row of figures for the whole period."""
     visits, everything = activity.counted_visits, activity.coded_visits
     passes, staff = everything.filter(kind=PASSER_BY), everything.filter(kind=STAFF)
@@ -53,7 +53,7 @@ def _capture_rate(is_measured: bool | pl.Expr) -> pl.Expr:
 
 
 @once
-def daily(activity: Activity) -> pl.DataFrame:
+def daily(activity: Attendance) -> pl.DataFrame:
     """A row for each business day, with its new and returning visitors and its capture rate."""
     visits, passes = activity.counted_visits, activity.coded_visits.filter(kind=PASSER_BY)
     table = over_time(activity, "day").drop("days")
@@ -77,7 +77,7 @@ def daily(activity: Activity) -> pl.DataFrame:
     )
 
 
-def over_time(activity: Activity, every: str = "day") -> pl.DataFrame:
+def over_time(activity: Attendance, every: str = "day") -> pl.DataFrame:
     """Visits, visitors and dwell by day, week, month or year. `day` is each period's first."""
     length = _PERIODS[parsed("every", every, one_of(*_PERIODS))]
     period = pl.col("day").dt.truncate(length)
@@ -97,7 +97,7 @@ def over_time(activity: Activity, every: str = "day") -> pl.DataFrame:
     )
 
 
-def hourly(activity: Activity, every: float | str = "1h") -> pl.DataFrame:
+def hourly(activity: Attendance, every: float | str = "1h") -> pl.DataFrame:
     """Arrivals in each hour, or other span, that had any."""
     length = max(1, round(parsed("every", every, seconds) * SECOND))
     visits = activity.counted_visits.with_columns(time=pl.col("start") - pl.col("wall") % length)
@@ -107,7 +107,7 @@ def hourly(activity: Activity, every: float | str = "1h") -> pl.DataFrame:
     return activity.decoded(counts.select("time", "visits", "visitors"))
 
 
-def weekday_hours(activity: Activity, hours: int = 1) -> pl.DataFrame:
+def weekday_hours(activity: Attendance, hours: int = 1) -> pl.DataFrame:
     """Arrivals by weekday (Monday is 1) and block of hours, in all and on an average such day."""
     days = daily(activity).filter(pl.col("visits") > 0).group_by(WEEKDAY).len("days")
     first_hour = activity.calendar.day_start // HOUR
@@ -120,7 +120,7 @@ def weekday_hours(activity: Activity, hours: int = 1) -> pl.DataFrame:
     )
 
 
-def dwell(activity: Activity) -> pl.DataFrame:
+def dwell(activity: Attendance) -> pl.DataFrame:
     """How many visits lasted from `at_least` to `under` so many seconds."""
     edges = pl.Series(_DWELL_EDGES, dtype=pl.Float64)
     visits = activity.counted_visits.drop_nulls("dwell")

@@ -6,8 +6,9 @@ import polars as pl
 
 from footfall.tables import DAY
 from footfall.traffic.coverage import NO_DATA, SHIFT, SILENT, coded_flags, flagged_days
-from footfall.traffic.shared import WEEK, all_days, once, place_visits, ratio, with_visit_columns
+from footfall.traffic.shared import WEEK, all_days, once, place_visits, ratio
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance, Question
 from footfall.visits.tally import tally
 
 _WEEKS_BACK = {"week": 1, "year": 52}  # 52 weeks, so that weekdays match
@@ -15,7 +16,7 @@ MATTERS_TO_THE_VENUE = 0.05  # the share of visits from which one sensor's silen
 _DAY_MAY_LACK = 0.25  # of its usual arrivals, at the log's two ends
 
 
-def weekly(activity: Activity) -> pl.DataFrame:
+def weekly(activity: Attendance) -> pl.DataFrame:
     """Each complete week, Monday to Sunday. A change of 0.1 is 10% more visits.
 
     A comparison that coverage spoils is null, and `week_withheld` or `year_withheld` says why.
@@ -27,12 +28,11 @@ def weekly(activity: Activity) -> pl.DataFrame:
     return _compared(weeks.with_columns(place=pl.lit(-1, pl.Int64)), activity).drop("place")
 
 
-def place_weeks(activity: Activity) -> pl.DataFrame:
+def place_weeks(activity: Attendance) -> pl.DataFrame:
     """The same for each place, in the weeks that it had visits and its tenant throughout."""
     if activity.uncut is not None:
         return _within(place_weeks(activity.uncut), activity)
-    rows = with_visit_columns(place_visits(activity), activity, "day").with_columns(WEEK)
-    weeks = tally(rows, "place", "week").drop("rows").join(_complete_weeks(activity), on="week")
+    weeks = activity.measure(_weeks).drop("rows").join(_complete_weeks(activity), on="week")
     first, last = (edge[weeks["place"].to_numpy()] for edge in activity.venue.tenancies)
     monday = weeks["week"].to_physical().to_numpy()
     return activity.decoded(
@@ -40,12 +40,19 @@ def place_weeks(activity: Activity) -> pl.DataFrame:
     )
 
 
-def _within(weeks: pl.DataFrame, activity: Activity) -> pl.DataFrame:
+def _weeks(activity: Activity) -> pl.DataFrame:
+    return tally(place_visits(activity).with_columns(WEEK), "place", "week")
+
+
+DATED_MEASURES: list[Question] = [(_weeks,)]
+
+
+def _within(weeks: pl.DataFrame, activity: Attendance) -> pl.DataFrame:
     return weeks.join(_complete_weeks(activity), on="week", how="semi", maintain_order="left")
 
 
 @once
-def _complete_weeks(activity: Activity) -> pl.DataFrame:
+def _complete_weeks(activity: Attendance) -> pl.DataFrame:
     calendar, days = activity.calendar, all_days(activity)
     arrivals = (activity.coded_visits["wall"] - calendar.day_start) % DAY
     edges = calendar.wall(pl.Series(activity.span)) - calendar.day_start
@@ -65,11 +72,11 @@ def _complete_weeks(activity: Activity) -> pl.DataFrame:
     )
 
 
-def _weekdays_seen(activity: Activity) -> set[int]:
+def _weekdays_seen(activity: Attendance) -> set[int]:
     return set(activity.coded_visits["day"].unique().dt.weekday() - 1)
 
 
-def _compared(weeks: pl.DataFrame, activity: Activity) -> pl.DataFrame:
+def _compared(weeks: pl.DataFrame, activity: Attendance) -> pl.DataFrame:
     flags = coded_flags(activity)
     shifts = flags.filter(flag=SHIFT)["first_day"].sort()
     lost = flagged_days(flags.filter(flag=NO_DATA)).select(WEEK).to_series().implode()
@@ -104,7 +111,7 @@ def _compared(weeks: pl.DataFrame, activity: Activity) -> pl.DataFrame:
 
 
 @once
-def _silence_by_week(activity: Activity) -> pl.DataFrame:
+def _silence_by_week(activity: Attendance) -> pl.DataFrame:
     """Which sensors were silent on which weekdays: for each zone round them, and the venue (-1)."""
     silent = coded_flags(activity).filter(flag=SILENT)
     parent, outside = activity.venue.tree.parent, activity.venue.is_kind("outside")

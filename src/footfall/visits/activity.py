@@ -1,68 +1,59 @@
-"""Visits and stays with their venue: what every capability starts from."""
+"""Visits and stays with their venue, all in memory: what every capability starts from."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Floats, ints
-from footfall.tables import RowCounts
-from footfall.venue.venue import Venue
-from footfall.visits.calendar import Calendar
+from footfall.kernels import ints
+from footfall.tables import SECOND
+from footfall.visits.attendance import (
+    VISITOR,
+    Attendance,
+    Logged,
+    Measure,
+    Question,
+)
 from footfall.visits.routes import find_routes
-from footfall.visits.rules import Rules
 
-VISITOR, PASSER_BY, STAFF = "visitor", "passer-by", "staff"
-KIND = pl.Enum([VISITOR, PASSER_BY, STAFF])
+LENGTH = pl.when(pl.col("end") > pl.col("start")).then((pl.col("end") - pl.col("start")) / SECOND)
+_STAYS = ["visitor", "visit", "place", "start", "end", "dwell", "kind"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Activity:
-    """The result of `find_visits`. Read `visits` and `stays`, or pass it to `footfall.traffic`.
+class Activity(Attendance):
+    """The result of `find_visits`. Read `visits` and `stays`, or pass it to `footfall.traffic`."""
 
-    The `coded_` frames are the same rows for computing with: visitors and places are codes, times
-    are microseconds, and both are sorted by visitor and time.
-    """
-
-    coded_visits: pl.DataFrame
     coded_stays: pl.DataFrame
-    visitor_ids: pl.Series
-    venue: Venue
-    calendar: Calendar
-    rules: Rules
-    span: tuple[int, int]  # of the log, cut to the period asked for
-    row_counts: dict[str, RowCounts]
-    contested: Floats  # by place code
     heard: pl.DataFrame  # the rows at any place, as logged: before any contest for their time
     fixes: pl.DataFrame | None  # positions, with their visit
-    door_counts: pl.DataFrame | None
-    doubts: tuple[str, ...]
-    uncut: "Activity | None" = None
+
+    @classmethod
+    def of(
+        cls, came: Attendance, stays: pl.DataFrame, heard: pl.DataFrame, fixes: pl.DataFrame | None
+    ) -> Self:
+        """With those of the rows that belong to its visits."""
+        visits, uncut = came.coded_visits, came.uncut and cls.of(came.uncut, stays, heard, fixes)
+        return cls(
+            **came.facts(uncut=uncut),
+            coded_stays=of_visits(stays, visits, "visitor", "kind")
+            .with_columns(dwell=LENGTH)
+            .select(_STAYS),
+            heard=of_visits(heard, visits, "visitor"),
+            fixes=None if fixes is None else of_visits(fixes, visits, "visitor"),
+        )
 
     def __repr__(self) -> str:
         return f"Activity({self.coded_visits.height:,} visits, {self.coded_stays.height:,} stays)"
-
-    @property
-    def whole(self) -> "Activity":
-        """Before --from and --to: coverage and comparisons need what lies round the period."""
-        return self.uncut or self
-
-    @property
-    def visits(self) -> pl.DataFrame:
-        """visitor, visit, start, end, kind, reason, day, dwell, returning, entrance, exit."""
-        return self.decoded(self.coded_visits.drop("wall"))
 
     @property
     def stays(self) -> pl.DataFrame:
         """visitor, visit, place, start, end, dwell, kind. An unmeasured end is null."""
         measured = pl.when(pl.col("dwell").is_not_null()).then("end")
         return self.decoded(self.coded_stays.with_columns(end=measured))
-
-    @cached_property
-    def counted_visits(self) -> pl.DataFrame:
-        """The visits that figures count: no staff and no passes."""
-        return self.coded_visits.filter(kind=VISITOR)
 
     @cached_property
     def counted_stays(self) -> pl.DataFrame:
@@ -72,21 +63,38 @@ class Activity:
     def routes(self) -> pl.DataFrame:
         return find_routes(self.counted_stays, self.venue, self.rules.checkins)
 
-    def of_counted_visits(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self.counted_visits.height == self.coded_visits.height:
-            return rows
-        is_counted = np.zeros(self.coded_visits["visit"][-1] + 1, bool)
-        is_counted[ints(self.counted_visits["visit"])] = True
-        return rows.filter(is_counted[ints(rows["visit"])])
+    def answer(self, questions: Sequence[Question]) -> list[pl.DataFrame]:
+        return [measure(self, *arguments) for measure, *arguments in questions]
 
-    def decoded(self, coded: pl.DataFrame) -> pl.DataFrame:
-        """The user's ids for codes, and typed times for microseconds, by column name."""
-        places = self.venue.places["place"]
-        ids = dict.fromkeys(("place", "origin", "destination", "other", "entrance", "exit"), places)
-        ids["visitor"] = self.visitor_ids
-        times = {"start", "end", "time"}.intersection(coded.columns)
-        return coded.with_columns(
-            *(ids[name].gather(coded[name]).alias(name) for name in coded.columns if name in ids),
-            *(self.calendar.clock.typed(pl.col(name)) for name in times),
-            pl.col(pl.Enum).cast(pl.String),
-        )
+    def parts(self) -> Iterator["Activity"]:
+        yield self
+
+    def over_rows(
+        self, work: Measure, groups: Sequence[pl.DataFrame], *arguments: Any
+    ) -> list[pl.DataFrame]:
+        def logged(visits: pl.DataFrame) -> Logged:
+            presence = of_visits(self.heard, visits).filter(~pl.col("is_fix"))
+            return Logged(presence, None if self.fixes is None else of_visits(self.fixes, visits))
+
+        return [work(logged(visits), *arguments) for visits in groups]
+
+
+def of_visits(rows: pl.DataFrame, visits: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """The rows that belong to some visits, with those of the visits' columns that they lack."""
+    own, wanted = ints(rows["visit"]), ints(visits["visit"])
+    position = np.full(max(own.max(initial=0), wanted.max(initial=0)) + 1, -1, np.int32)
+    position[wanted] = np.arange(len(wanted))
+    at = position[own]
+    if at.min(initial=0) < 0:
+        rows, at = rows.filter(at >= 0), at[at >= 0]
+    lacking = [name for name in columns if name not in rows.columns]
+    return rows.hstack(visits.select(lacking)[pl.Series(at.view(np.uint32))]) if lacking else rows
+
+
+def places_seen(activity: Activity) -> pl.DataFrame:
+    """A measure: for each counted visit in turn, the number of `places` on its route."""
+    seen = activity.routes.group_by("visit").agg(places=pl.col("place").n_unique())
+    visits = activity.counted_visits.select("visit")
+    return visits.join(seen, on="visit", how="left", maintain_order="left").select(
+        pl.col("places").fill_null(0)
+    )

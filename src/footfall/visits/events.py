@@ -5,12 +5,12 @@ import polars as pl
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
 from footfall.tables import MINUTE, SECOND
-from footfall.visits.activity import PASSER_BY, STAFF, Activity
+from footfall.visits.attendance import PASSER_BY, STAFF, Attendance
 
 _LINGER = 5 * MINUTE  # a device is lost a little before its owner leaves
 
 
-def with_visits(name: str, inputs: Inputs, activity: Activity) -> pl.DataFrame:
+def with_visits(name: str, inputs: Inputs, activity: Attendance) -> pl.DataFrame:
     """A table's rows in the period and not by staff, with `visit` (or null) and `person`.
 
     A row belongs to a visit from one visit gap before it begins, since people search on their way.
@@ -55,7 +55,7 @@ def _linked(links: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     return links.select(pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids))
 
 
-def _owners(devices: pl.DataFrame, activity: Activity) -> pl.DataFrame:
+def _owners(devices: pl.DataFrame, activity: Attendance) -> pl.DataFrame:
     visits = activity.coded_visits.filter(pl.col("kind") != PASSER_BY)
     staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
     spans = visits.select("visit", "start", "end", device="visitor")

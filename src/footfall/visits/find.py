@@ -12,36 +12,23 @@ from footfall.errors import InputError
 from footfall.inputs import Inputs, gather_sources, read_inputs
 from footfall.io.folder import read_settings
 from footfall.io.sheet import Source
-from footfall.kernels import Floats, ints
+from footfall.kernels import Ints
 from footfall.options import StayOptions, VisitOptions
-from footfall.tables import SECOND
-from footfall.visits import entrances
 from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 from footfall.visits.calendar import Calendar
-from footfall.visits.doubts import doubts
-from footfall.visits.kinds import with_kinds
-from footfall.visits.observe import Observed, choose_rules, observe
+from footfall.visits.doubts import doubts, misfits
+from footfall.visits.kinds import with_fixed_devices, with_kinds
+from footfall.visits.observe import choose_rules
 from footfall.visits.period import cut_to
 from footfall.visits.returns import with_returns
-from footfall.visits.runs import find_runs, visit_of_rows
-from footfall.visits.stays import checkin_stays, find_stays
+from footfall.visits.rules import Rules
+from footfall.visits.trace import find_trace
 
 _VISITS = [
-    "visitor",
-    "visit",
-    "start",
-    "end",
-    "kind",
-    "reason",
-    "day",
-    "dwell",
-    "returning",
-    "entrance",
-    "exit",
-    "wall",
+    *("visitor", "visit", "start", "end", "kind", "reason", "day", "dwell", "returning"),
+    *("entrance", "exit", "wall"),
 ]
-_STAYS = ["visitor", "visit", "place", "start", "end", "dwell", "kind"]
-_LENGTH = pl.when(pl.col("end") > pl.col("start")).then((pl.col("end") - pl.col("start")) / SECOND)
 
 
 def find_visits(
@@ -80,63 +67,47 @@ def load_activity(
 
 
 def build_activity(inputs: Inputs, options: StayOptions) -> Activity:
-    calendar = Calendar.of(inputs.clock, options)
-    observed = observe(inputs, calendar, choose_rules(inputs, options))
-    sightings, venue, rules = observed.sightings, observed.venue, observed.rules
-    runs, stays, contested = runs_and_stays(observed)
-    runs = runs.with_columns(wall=calendar.wall(runs["start"]))
-    runs = runs.with_columns(day=calendar.day_of_wall(pl.col("wall")))
+    calendar, rules = Calendar.of(inputs.clock, options), choose_rules(inputs, options)
+    trace = find_trace(inputs, calendar, rules)
+    came = judge_runs(
+        with_fixed_devices(trace.runs, trace.stays, calendar, rules),
+        trace.visitor_ids,
+        trace.claims,
+        replace(inputs, venue=trace.venue),
+        calendar,
+        rules,
+        tuple(doubts(inputs, rules, misfits(trace, inputs.venue))),
+    )
+    return Activity.of(came, trace.stays, trace.heard, trace.fixes)
+
+
+def judge_runs(
+    runs: pl.DataFrame,
+    visitor_ids: pl.Series,
+    claims: Ints,
+    inputs: Inputs,
+    calendar: Calendar,
+    rules: Rules,
+    doubted: tuple[str, ...],
+) -> Attendance:
+    """From everyone's runs: who is staff, who has returned, and which visits count."""
     # Staff and returns are judged on the whole log, whatever period is then counted.
-    runs = with_kinds(runs, stays, inputs, observed.visitor_ids, rules.staff_hours)
+    runs = with_kinds(runs, inputs, visitor_ids, rules.staff_hours)
     runs = with_returns(runs, calendar)
-
-    visit = visit_of_rows(runs)
-    doors = entrances.from_places(sightings, runs, venue)
-    if (fixes := inputs.rows("positions")) is not None:
-        own = sightings.select("visitor", "outside", visit=visit).filter(sightings["is_fix"])
-        fixes = fixes.drop("visitor", "lat", "lon", strict=False).hstack(own)
-        seen, venue = entrances.from_fixes(fixes, runs, venue, rules.spot_size)
-        doors = seen.select(pl.col(door).fill_null(doors[door]) for door in doors.columns)
-
-    visits = runs.hstack(doors).with_columns(dwell=_visit_dwell(stays, rules.checkins))
-    stays = stays.with_columns(*runs.select("visitor", "kind")[stays["visit"]], dwell=_LENGTH)
-    heard = sightings.select("visitor", "start", "end", "is_fix", visit=visit, place="heard")
-    heard = heard.filter(pl.col("place") >= 0)
-    whole = Activity(
-        coded_visits=visits.select(_VISITS),
-        coded_stays=stays.select(_STAYS),
-        visitor_ids=observed.visitor_ids,
-        venue=venue,
+    claimed, contested = claims
+    whole = Attendance(
+        coded_visits=runs.select(*_VISITS, rows=pl.col("presence") + pl.col("positions")),
+        visitor_ids=visitor_ids,
+        venue=inputs.venue,
         calendar=replace(calendar, since=None, until=None),
         rules=rules,
-        span=sightings.select(pl.col("start").min(), pl.col("end").max()).row(0),
+        span=runs.select(pl.min("first_seen"), pl.max("last_seen")).row(0),
         row_counts={name: table.counts for name, table in inputs.tables.items()},
-        contested=np.pad(contested, (0, len(venue) - len(contested)), constant_values=np.nan),
-        heard=heard,
-        fixes=fixes,
+        contested=np.where(claimed > 0, contested / np.maximum(claimed, 1), np.nan),
         door_counts=inputs.rows("counts"),
-        doubts=tuple(doubts(inputs, observed)),
+        doubts=doubted,
+        uncut=None,
     )
-    for doubt in whole.doubts:
+    for doubt in doubted:
         progress.note(doubt)
-    tracked = np.add.reduceat(sightings["is_fix"].to_numpy(), ints(runs["first"]), dtype=int)
-    rows = {"positions": tracked, "presence": ints(runs["stop"] - runs["first"]) - tracked}
-    return cut_to(calendar, whole, {log.name: rows[log.name] for log in inputs.logs})
-
-
-def runs_and_stays(observed: Observed) -> tuple[pl.DataFrame, pl.DataFrame, Floats]:
-    """Visits and passes; their stays; and each place's share of contested time."""
-    sightings, venue, rules = observed.sightings, observed.venue, observed.rules
-    progress.step("Finding visits and stays")
-    runs = find_runs(sightings, rules.visit_gap)
-    if rules.checkins:
-        return runs, checkin_stays(sightings, runs), np.full(len(venue), np.nan)
-    return runs, *find_stays(sightings, runs.filter("inside"), venue.tree, rules.min_stay)
-
-
-def _visit_dwell(stays: pl.DataFrame, checkins: bool) -> pl.Expr:
-    """The time between two check-ins was not spent at either, so it is no dwell."""
-    if not checkins:
-        return _LENGTH
-    measured = stays.filter(pl.col("end") > pl.col("start"))["visit"]
-    return pl.when(pl.col("visit").is_in(measured.implode())).then(_LENGTH)
+    return cut_to(calendar, whole, {log.name: runs[log.name].to_numpy() for log in inputs.logs})

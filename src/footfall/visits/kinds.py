@@ -5,7 +5,9 @@ import polars as pl
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
 from footfall.tables import DAY, HOUR
-from footfall.visits.activity import KIND, PASSER_BY, STAFF, VISITOR
+from footfall.visits.attendance import KIND, PASSER_BY, STAFF, VISITOR
+from footfall.visits.calendar import Calendar
+from footfall.visits.rules import Rules
 
 WORKING_DAYS = 3  # long days that make a habit
 WINDOW_DAYS = 30
@@ -16,13 +18,27 @@ FIXED, LONG_DAYS, LISTED = "fixed device", "repeated long days", "visitors table
 OUTSIDE = "outside only"
 
 
+def with_fixed_devices(
+    runs: pl.DataFrame, stays: pl.DataFrame, calendar: Calendar, rules: Rules
+) -> pl.DataFrame:
+    """Add each run's `wall` time and `day`, and whether its visitor `is_fixed` in one spot."""
+    runs = runs.with_columns(wall=calendar.wall(runs["start"]))
+    runs = runs.with_columns(day=calendar.day_of_wall(pl.col("wall")))
+    if not rules.staff_hours:
+        return runs.with_columns(is_fixed=False)
+    visits = runs.filter("inside")
+    always_on = _days(visits).filter(pl.col("hours") >= ROUND_THE_CLOCK_HOURS)["visitor"]
+    fixed = _never_moving(stays, visits.filter(pl.col("visitor").is_in(always_on.implode())))
+    return runs.with_columns(is_fixed=pl.col("visitor").is_in(fixed["visitor"].implode()))
+
+
 def with_kinds(
-    runs: pl.DataFrame, stays: pl.DataFrame, inputs: Inputs, ids: pl.Series, staff_hours: float
+    runs: pl.DataFrame, inputs: Inputs, ids: pl.Series, staff_hours: float
 ) -> pl.DataFrame:
     """Add each run's kind, and the reason where it is not a visitor's."""
     staff = pl.DataFrame(schema={"visitor": pl.Int64, "reason": pl.String})
     if staff_hours and runs["inside"].any():
-        staff = _detect_staff(runs, stays, staff_hours)
+        staff = _detect_staff(runs, staff_hours)
     runs = runs.join(_as_listed(staff, inputs, ids), "visitor", how="left", maintain_order="left")
     is_staff = pl.col("reason").is_not_null()
     kind = pl.when(is_staff).then(pl.lit(STAFF, KIND)).when("inside").then(pl.lit(VISITOR, KIND))
@@ -32,26 +48,28 @@ def with_kinds(
     )
 
 
-def _detect_staff(runs: pl.DataFrame, stays: pl.DataFrame, staff_hours: float) -> pl.DataFrame:
+def _detect_staff(runs: pl.DataFrame, staff_hours: float) -> pl.DataFrame:
     """visitor, reason: for devices that work here or are installed here."""
-    visits = runs.filter("inside")
+    visits = runs.select("visitor", "start", "end", "day").filter(runs["inside"])
+    fixed = runs.filter("is_fixed").select("visitor", reason=pl.lit(FIXED))
+    short_log = visits.select(pl.col("end").max() - pl.col("start").min() < 7 * DAY).item()
+    workers = _working(_days(visits), staff_hours * HOUR, WORKING_DAYS - short_log)
+    found = pl.concat([fixed, workers.with_columns(reason=pl.lit(LONG_DAYS))])
+    return found.unique("visitor", keep="first")
+
+
+def _days(visits: pl.DataFrame) -> pl.DataFrame:
+    """visitor, day, hours, length."""
     # Hours of the clock that a visit touches, and that the one before did not.
     first_hour, last_hour = pl.col("start") // HOUR, pl.col("end") // HOUR
     shared = (pl.col("visitor").diff() == 0) & (first_hour == last_hour.shift())
-    days = (
+    return (
         visits.lazy()
         .with_columns(hours=last_hour - first_hour + 1 - shared.fill_null(False))
         .group_by("visitor", day=pl.col("day").to_physical())
         .agg(pl.col("hours").sum(), length=(pl.col("end") - pl.col("start")).sum())
         .collect()
     )
-    always_on = days.filter(pl.col("hours") >= ROUND_THE_CLOCK_HOURS).select("visitor").unique()
-    fixed = _never_moving(stays, visits.join(always_on, on="visitor", how="semi"))
-    short_log = visits.select(pl.col("end").max() - pl.col("start").min() < 7 * DAY).item()
-    workers = _working(days, staff_hours * HOUR, WORKING_DAYS - 1 if short_log else WORKING_DAYS)
-    return pl.concat(
-        [fixed.with_columns(reason=pl.lit(FIXED)), workers.with_columns(reason=pl.lit(LONG_DAYS))]
-    ).unique("visitor", keep="first")
 
 
 def _never_moving(stays: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Cutting an Activity to the opening hours, and to --from and --to."""
+"""Cutting the visits to the opening hours, and to --from and --to."""
 
 from dataclasses import replace
 
@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import InputError
-from footfall.kernels import Bools, ints
-from footfall.visits.activity import Activity
+from footfall.kernels import ints
+from footfall.visits.attendance import Attendance
 from footfall.visits.calendar import Calendar
 
 
-def cut_to(calendar: Calendar, activity: Activity, rows: dict[str, np.ndarray]) -> Activity:
+def cut_to(calendar: Calendar, activity: Attendance, rows: dict[str, np.ndarray]) -> Attendance:
     """`rows` has each log's rows by visit, so that those left out enter its account."""
     visits = activity.coded_visits
     start, end = ints(visits["start"]), ints(visits["end"])
@@ -31,22 +31,9 @@ def cut_to(calendar: Calendar, activity: Activity, rows: dict[str, np.ndarray]) 
             f"No visit is left to count: the log runs from {begins} to {ends}. "
             "Check --from, --to, --opening-hours and --timezone."
         )
-    whole = _only(activity, is_open)
+    whole = replace(activity, coded_visits=visits.filter(is_open))
     if calendar.since is None and calendar.until is None:
         return whole
     span = max(first, since), min(last, until - 1)
-    return replace(_only(whole, is_counted), calendar=calendar, span=span, uncut=whole)
-
-
-def _only(activity: Activity, is_kept: Bools) -> Activity:
-    if is_kept.all():
-        return activity
-    frames = {
-        name: getattr(activity, name) for name in ("coded_visits", "coded_stays", "fixes", "heard")
-    }
-    kept = {
-        name: rows.filter(is_kept[ints(rows["visit"])])
-        for name, rows in frames.items()
-        if rows is not None
-    }
-    return replace(activity, **kept)
+    counted = visits.filter(is_counted)
+    return replace(whole, coded_visits=counted, calendar=calendar, span=span, uncut=whole)

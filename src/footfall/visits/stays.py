@@ -34,8 +34,8 @@ def find_stays(
     tree: Tree,
     min_stay: float,
     precedence: Ints | None = None,
-) -> tuple[pl.DataFrame, Floats]:
-    """Stays (visit, place, start, end), and each place's share of contested time.
+) -> tuple[pl.DataFrame, Ints]:
+    """Stays (visit, place, start, end), and the time that each place claimed and had contested.
 
     A second goes to the deepest zone that claims it, to a plain place before a roll-up as deep,
     and then by `precedence`, which by default favours the row that ends last. A row's end counts
@@ -43,14 +43,14 @@ def find_stays(
     """
     rows = Rows(*(ints(sightings[name]) for name in Rows._fields))
     runs = Visits(*(ints(visits[name]) for name in Visits._fields))
-    columns, share = stays_of(rows, runs, tree, min_stay, precedence)
+    columns, claims = stays_of(rows, runs, tree, min_stay, precedence)
     stays = pl.DataFrame(columns, ["visit", "place", "start", "end"], orient="col")
-    return stays.with_columns(visit=visits["visit"].gather(stays["visit"])), share
+    return stays.with_columns(visit=visits["visit"].gather(stays["visit"])), claims
 
 
 def stays_of(
     rows: Rows, runs: Visits, tree: Tree, min_stay: float, precedence: Ints | None = None
-) -> tuple[list[Ints], Floats]:
+) -> tuple[list[Ints], Ints]:
     """As `find_stays`, from read-only arrays. A stay's visit is its position in `runs`."""
     order = np.minimum(rows.end, rows.start + FRESH) if precedence is None else precedence
     # NOWHERE is -1, so it reads the last entry: a zone above all others, related to them all.
@@ -63,9 +63,8 @@ def stays_of(
         ),
         len(runs.first),
     )
-    claimed, contested = np.sum([part[-1] for part in parts], axis=0)[:, :-1]
-    share = np.divide(contested, claimed, out=np.full(len(claimed), np.nan), where=claimed > 0)
-    return joined([part[:-1] for part in parts]), share
+    claims = np.sum([part[-1].astype(np.int64) for part in parts], axis=0)[:, :-1]
+    return joined([part[:-1] for part in parts]), claims
 
 
 def checkin_stays(sightings: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:

@@ -1,18 +1,21 @@
 """Counting rows, visits and distinct visitors by a key, in one pass."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from footfall.kernels import Floats, Ints, ints, kernel
 
 _DENSE_KEYS = 1 << 22
+_SUMS = ("rows", "visits", "visitors", "total")
 
 
 def tally(rows: pl.DataFrame, *by: str, total: str | None = None) -> pl.DataFrame:
     """rows, visits and visitors for each combination of some integer or date columns.
 
     The rows must be in order of visitor and visit, which is what makes distinct counts cheap.
-    `total` names a column to sum, as `total`. Rows with a null key are passed over.
+    `total` names a column of whole numbers to sum. Rows with a null key are passed over.
     """
     if any(rows[name].has_nulls() for name in by):
         rows = rows.drop_nulls(by)
@@ -30,8 +33,21 @@ def tally(rows: pl.DataFrame, *by: str, total: str | None = None) -> pl.DataFram
     counts, sums = _tally(key, size, ints(rows["visitor"]), ints(rows["visit"]), amounts)
     seen = np.flatnonzero(counts[:, 0])
     found = {name: counts[seen, n] for n, name in enumerate(("rows", "visits", "visitors"))}
-    table = pl.DataFrame(found | ({"total": sums[seen]} if total else {}))
+    table = pl.DataFrame(found | ({"total": sums[seen].astype(np.int64)} if total else {}))
     return rows[counts[seen, 3], list(by)].hstack(table) if by else table
+
+
+def added(measures: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One measure from those of different visitors, in order of its keys.
+
+    The columns that `tally` makes add up, and the others are keys. Sums must be of whole numbers,
+    or they would depend on how the visitors were divided. With nothing to add, rows are stacked.
+    """
+    stacked = pl.concat(measures)
+    keys = [name for name in stacked.columns if name not in _SUMS]
+    if len(measures) == 1 or len(keys) == stacked.width:
+        return stacked
+    return stacked.group_by(keys).sum().sort(keys).select(stacked.columns)
 
 
 @kernel

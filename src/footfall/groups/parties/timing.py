@@ -5,7 +5,7 @@ had come some minutes earlier or later, and a score counts only as far as those 
 it. Nobody tells us how noisy the log is: the noise assumed is that which finds the most links.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,29 +39,37 @@ class _Trial(NamedTuple):
         return np.clip(np.minimum(as_chance(scores), self.chances[level]), 0, 1)
 
 
-def timing_links(presence: pl.DataFrame) -> Links:
-    """From rows (visit, place, start, end) in order of visit. Links are between those visits."""
-    presence = _as_spans(presence)
-    rows = index_rows(presence)
-    # On a common polling clock, equal times say no more than the clock can.
-    least = _polling_step(rows.start) // 2
-    everyone = np.arange(len(rows.arrival))
-    sample = everyone[:: 1 + presence.height // _TRIAL_ROWS].copy()
+class Timing:
+    """Rows (visit, place, start, end) in order of visit, and what each noise makes of them."""
 
-    @cache
-    def tried(noise: Noise) -> tuple[float, _Trial]:
-        return _try(rows, noise._replace(jitter=max(noise.jitter, least)), sample)
+    def __init__(self, presence: pl.DataFrame) -> None:
+        presence = _as_spans(presence)
+        self._rows = index_rows(presence)
+        self._visit = ints(presence["visit"])[self._rows.edges[:-1]]
+        # On a common polling clock, equal times say no more than the clock can.
+        self._least = _polling_step(self._rows.start) // 2
+        self._sample = np.arange(0, len(self._visit), 1 + presence.height // _TRIAL_ROWS)
+        self._tried = cache(partial(_try, self._rows, visits=self._sample))
 
-    noise = _FIRST_GUESS
-    for name in ("jitter", "own_rows", "own_ends", "jitter"):
-        options = (noise._replace(**{name: value}) for value in _CHOICES[name])
-        noise = max((noise, *options), key=lambda option: tried(option)[0])
-    first, second, scores = echo_scores(
-        rows, noise._replace(jitter=max(noise.jitter, least)), everyone, 0 * everyone
-    )
-    chance = _without_audiences(Links(first, second, tried(noise)[1].chance(scores)), len(everyone))
-    visit = ints(presence["visit"])[rows.edges[:-1]]
-    return Links(visit[first], visit[second], chance)
+    def _bounded(self, noise: Noise) -> Noise:
+        return noise._replace(jitter=max(noise.jitter, self._least))
+
+    def likeliest_noise(self) -> Noise:
+        noise = _FIRST_GUESS
+        for name in ("jitter", "own_rows", "own_ends", "jitter"):
+            options = (noise._replace(**{name: value}) for value in _CHOICES[name])
+            noise = max((noise, *options), key=lambda each: self._tried(self._bounded(each))[0])
+        return noise
+
+    def links(self, noise: Noise | None = None) -> Links:
+        noise, everyone = (
+            self._bounded(noise or self.likeliest_noise()),
+            np.arange(len(self._visit)),
+        )
+        first, second, scores = echo_scores(self._rows, noise, everyone, 0 * everyone)
+        links = Links(first, second, self._tried(noise)[1].chance(scores))
+        chance = _without_audiences(links, len(everyone))
+        return Links(self._visit[first], self._visit[second], chance)
 
 
 def _without_audiences(links: Links, count: int) -> Floats:

@@ -1,0 +1,108 @@
+"""Who came and when: every visit, with its venue. The stays may be too many to hold at once."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import polars as pl
+
+from footfall.kernels import Floats
+from footfall.tables import RowCounts
+from footfall.venue.venue import Venue
+from footfall.visits.calendar import Calendar
+from footfall.visits.rules import Rules
+
+if TYPE_CHECKING:
+    from footfall.visits.activity import Activity
+
+VISITOR, PASSER_BY, STAFF = "visitor", "passer-by", "staff"
+KIND = pl.Enum([VISITOR, PASSER_BY, STAFF])
+
+# A function from an Activity and any arguments to a frame that adds up over visitors.
+Measure = Callable[..., pl.DataFrame]
+Question = tuple[Any, ...]  # a measure, then its arguments
+
+
+class Logged(NamedTuple):
+    """Some visits' rows, in order of visit and time."""
+
+    presence: pl.DataFrame  # visit, place, start, end
+    fixes: pl.DataFrame | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attendance:
+    """What is known of a log with none of its stays in memory.
+
+    In `coded_` frames visitors and places are codes and times are microseconds. They are sorted by
+    visitor and time. Whatever needs stays is a measure, or goes through `parts`.
+    """
+
+    coded_visits: pl.DataFrame
+    visitor_ids: pl.Series
+    venue: Venue
+    calendar: Calendar
+    rules: Rules
+    span: tuple[int, int]  # of the log, cut to the period asked for
+    row_counts: dict[str, RowCounts]
+    contested: Floats  # by place code
+    door_counts: pl.DataFrame | None
+    doubts: tuple[str, ...]
+    uncut: Self | None
+    _answers: dict[Question, pl.DataFrame] = field(default_factory=dict, init=False)
+
+    @property
+    def whole(self) -> Self:
+        """Before --from and --to: coverage and comparisons need what lies round the period."""
+        return self.uncut or self
+
+    @property
+    def visits(self) -> pl.DataFrame:
+        """visitor, visit, start, end, kind, reason, day, dwell, returning, entrance, exit."""
+        return self.decoded(self.coded_visits.drop("wall", "rows"))
+
+    @cached_property
+    def counted_visits(self) -> pl.DataFrame:
+        """The visits that figures count: no staff and no passes."""
+        return self.coded_visits.filter(kind=VISITOR)
+
+    def decoded(self, coded: pl.DataFrame) -> pl.DataFrame:
+        """The user's ids for codes, and typed times for microseconds, by column name."""
+        places = self.venue.places["place"]
+        ids = dict.fromkeys(("place", "origin", "destination", "other", "entrance", "exit"), places)
+        ids["visitor"] = self.visitor_ids
+        times = {"start", "end", "time"}.intersection(coded.columns)
+        return coded.with_columns(
+            *(ids[name].gather(coded[name]).alias(name) for name in coded.columns if name in ids),
+            *(self.calendar.clock.typed(pl.col(name)) for name in times),
+            pl.col(pl.Enum).cast(pl.String),
+        )
+
+    def measure(self, measure: Measure, *arguments: Hashable) -> pl.DataFrame:
+        """A measure over all visitors. See `tally.added` for what adds up."""
+        self.prepare([question := (measure, *arguments)])
+        return self._answers[question]
+
+    def prepare(self, questions: Iterable[Question]) -> None:
+        """Take several measures at once, so that stays on disk are read only once."""
+        if new := [each for each in dict.fromkeys(questions) if each not in self._answers]:
+            self._answers.update(zip(new, self.answer(new), strict=True))
+
+    def answer(self, questions: Sequence[Question]) -> list[pl.DataFrame]:
+        raise NotImplementedError
+
+    def parts(self) -> Iterator["Activity"]:
+        """The visitors a part at a time, in order. Visits keep their numbers."""
+        raise NotImplementedError
+
+    def over_rows(
+        self, work: Measure, groups: Sequence[pl.DataFrame], *arguments: Any
+    ) -> list[pl.DataFrame]:
+        """`work(logged, *arguments)` for each group of visits (visit, start) close in time."""
+        raise NotImplementedError
+
+    def facts(self, **changed: Any) -> dict[str, Any]:
+        """This class's own fields, for making a subclass."""
+        names = [each.name for each in fields(Attendance) if each.init]
+        return {name: getattr(self, name) for name in names} | changed
