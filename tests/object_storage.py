@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -60,13 +61,15 @@ def object_store(tmp_path_factory):
             }.items():
                 patch.setenv(name, value)
             _make_bucket(server, ports["s3.port"], home / "log")
+            # A new store would wait 15 seconds for volumes before it made one.
+            urlopen(f"http://127.0.0.1:{ports['master.port']}/vol/grow?collection=tests").close()
             yield "s3://tests"
         finally:
             server.kill()
             server.wait()
-            for service in ("filer", "s3"):
-                port = ports[f"{service}.port"]
-                Path(f"/tmp/seaweedfs-{service}-{port}.sock").unlink(missing_ok=True)
+            for port in ports.values():
+                for left in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                    left.unlink()
 
 
 def _make_bucket(server, port, log):

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.store.folders import ANALYSIS
 from footfall.wording import quoted
 
@@ -14,7 +15,7 @@ class Analysis:
     """`analysis["visits"]` reads a result table; `manifest` has the options and row counts."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self.folder = as_path(folder)
         self.manifest = ANALYSIS.read_index(self.folder)
 
     def __repr__(self) -> str:
@@ -34,6 +35,8 @@ class Analysis:
         path = self.folder / f"{name}.parquet"
         try:
             return pl.read_parquet(path.read_bytes())
+        except ConnectionError:
+            raise
         except (OSError, pl.exceptions.PolarsError):
             raise InputError(f"{path} is missing or damaged. Run the analysis again.") from None
 
@@ -42,4 +45,4 @@ class Analysis:
         from footfall.report.tenants import write_workbooks
 
         tables = {name: self[name] for name in self.tables if name not in ("visits", "stays")}
-        return write_workbooks(tables, self.manifest, Path(out), tenant)
+        return write_workbooks(tables, self.manifest, as_path(out), tenant)

@@ -18,6 +18,7 @@ from footfall.cli import (
     semantics,
     server,
 )
+from footfall.cli.flags import accept_s3
 from footfall.cli.startup import hurry
 from footfall.cli.terminal import say
 from footfall.errors import InputError
@@ -39,6 +40,7 @@ app.add_typer(nextplace.commands, name="next")
 app.add_typer(recommend.commands, name="recommend")
 app.add_typer(ranking.commands, name="rank")
 app.add_typer(server.commands)
+accept_s3(app)
 
 
 def _show_version(asked: bool) -> None:

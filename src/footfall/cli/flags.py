@@ -4,10 +4,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import typer
 
+from footfall.cli.terminal import say
+from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.options import ReadOptions, column_map, flag, paths, switch
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -34,6 +37,28 @@ Places = Annotated[Path | None, _table(_TABLES["places"])]
 Sensors = Annotated[Path | None, _table(_TABLES["sensors"])]
 Out = Annotated[Path | None, _table("Write to a .csv, .parquet, .json or .xlsx file.")]
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")]
+
+
+def accept_s3(group: typer.Typer) -> None:
+    """Let every path of every command be a URL, whose two slashes `Path` would make one."""
+    for inner in group.registered_groups:
+        accept_s3(cast(typer.Typer, inner.typer_instance))
+    for command in group.registered_commands:
+        for annotation in getattr(command.callback, "__annotations__", {}).values():
+            if get_origin(annotation) is Annotated and _holds_a_path(get_args(annotation)[0]):
+                get_args(annotation)[-1].parser = _path
+
+
+def _holds_a_path(kind: Any) -> bool:
+    return kind is Path or any(map(_holds_a_path, get_args(kind)))
+
+
+def _path(text: str) -> Path:
+    try:
+        return as_path(text)
+    except InputError as mistake:  # Typer would call it a matter of usage, and quote the text
+        say(f"Error: {mistake}")
+        raise typer.Exit(2) from None
 
 
 def with_options(options: type[ReadOptions]) -> Callable[[_Command], _Command]:

@@ -9,6 +9,7 @@ import footfall
 from footfall.cli.flags import Out, Places, with_options
 from footfall.cli.terminal import deliver, refuse_to_replace
 from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.options import SearchOptions
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def _needed(places: Path | None) -> Path:
 
 def _graphs(options: dict[str, Any]) -> list[Path]:
     """--out must not overwrite these either."""
-    return [Path(file) for file in options["taxonomy"] or []]
+    return [as_path(file) for file in options["taxonomy"] or []]
 
 
 @commands.command()
@@ -40,7 +41,7 @@ def categorize(
 ) -> None:
     """Match each search to the venue's best category, and say whether it is shopping."""
     shops, corrections = _needed(places), options["category_links"]
-    inputs = (queries, shops, corrections and Path(corrections), *_graphs(options))
+    inputs = (queries, shops, corrections and as_path(corrections), *_graphs(options))
     deliver(lambda: footfall.categorize(queries, places=shops, **options), out, *inputs)
 
 

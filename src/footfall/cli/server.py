@@ -10,6 +10,7 @@ import typer
 
 from footfall.cli.flags import Log, with_options
 from footfall.cli.terminal import say, working
+from footfall.io.paths import local_path
 from footfall.options import ReadOptions
 from footfall.progress import step
 from footfall.wording import counted
@@ -66,7 +67,7 @@ def token(
     from footfall.store.folders import ANALYSIS
 
     ANALYSIS.read_index(folder)
-    main, _ = main_token(folder)
+    main, _ = main_token(local_path(folder, "token"))
     print(narrow_token(main, ",".join(scope).split(",")) if scope else main)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from footfall.errors import InputError
+from footfall.io.paths import as_path, is_path
 from footfall.options import as_unicode
 from footfall.progress import logger
 
@@ -112,7 +113,7 @@ def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) 
 
         if out is not None:
             given = chain(*(each if isinstance(each, list) else [each] for each in inputs))
-            output.check_destination(out, [path for path in given if isinstance(path, Path)])
+            output.check_destination(out, [as_path(path) for path in given if is_path(path)])
         table = make()
     if out is not None:
         output.write_table(table, out)

@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from footfall.groups.guidance import choose_limits
 from footfall.groups.motion import Motion, read_motion
 from footfall.groups.pairs import Limits, mine_pairs
 from footfall.groups.search import Found, close_intervals, search
+from footfall.io.paths import as_path
 from footfall.io.sheet import Source
 from footfall.kernels import ranges
 from footfall.options import GroupOptions
@@ -96,4 +96,4 @@ class Groups:
 
     def write_graphml(self, path: str | os.PathLike[str]) -> None:
         """The companion network: visitors with their community, and valid pairs as edges."""
-        network.write_graphml(self.pairs, self.communities(), Path(path))
+        network.write_graphml(self.pairs, self.communities(), as_path(path))

@@ -9,6 +9,7 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.folder import LOG, PASSED_OVER, note_unread, read_settings, sort_entries
 from footfall.io.formats.catalog import FORMATS, is_imdf, recognise
+from footfall.io.paths import as_path, is_path
 from footfall.io.reader import Reader, Table
 from footfall.tables import LOGS, SCHEMAS
 from footfall.venue.siting import Site
@@ -19,10 +20,10 @@ _UNNAMED = (*LOGS, "searches", "interactions", "labels", "counts", "items", "sen
 
 
 def as_paths(sources: Paths) -> list[Path]:
-    given = [sources] if isinstance(sources, str | os.PathLike) else sources
+    given = [sources] if is_path(sources) else sources
     if not isinstance(given, list | tuple) or not given:
         raise InputError("Give the path of a file or a folder, or a list of such paths.")
-    paths = [Path(each) for each in given]
+    paths = [as_path(each) for each in given]
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")

@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,6 +13,7 @@ from footfall.importing.sources import Paths, as_paths, read_tables, settings_of
 from footfall.io.clock import Clock
 from footfall.io.folder import SETTINGS
 from footfall.io.ids import marked
+from footfall.io.paths import as_path, is_within
 from footfall.io.reader import Reader, Table
 from footfall.options import PrivacyOptions
 from footfall.store.folders import IMPORT
@@ -27,11 +27,11 @@ def import_tables(sources: Paths, *, out: str | os.PathLike[str], **options: Any
 
     Visitor ids are hashed unless `keep_ids` is set. Returns each table's count of records.
     """
-    paths, folder = as_paths(sources), Path(out)
+    paths, folder = as_paths(sources), as_path(out)
     settings = settings_of(paths)
     chosen = PrivacyOptions.of(options, settings)
     IMPORT.check_destination(folder)
-    if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
+    if any(is_within(path, folder) for path in paths):
         raise InputError(f"--out {folder} holds the input. Give the tables a folder of their own.")
     shield = Shield.for_job(paths, folder, chosen)
     reader = Reader(chosen, shield.hasher)

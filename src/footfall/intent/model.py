@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
@@ -14,6 +13,7 @@ from footfall.intent.judge import Judge, has_usable_labels
 from footfall.intent.learners import METHODS, learner
 from footfall.intent.live import LiveIntent
 from footfall.intent.sheet import labelling_sheet
+from footfall.io.paths import as_path
 from footfall.io.sheet import Source
 from footfall.options import SearchOptions, one_of, parsed, whole_number
 from footfall.semantics.settings import portable
@@ -99,7 +99,7 @@ class Intent:
         index: dict[str, Any] = {"task": "intent", "method": self.method, "encoder": self._encoder}
         index |= {"settings": self._settings, "categories": judge.categories}
         models = {"searched": judge.searched, "silent": judge.silent}
-        with MODEL.writing(Path(folder), index) as draft:
+        with MODEL.writing(as_path(folder), index) as draft:
             (draft / "venue.json").write_text(json.dumps(venue.to_json()))
             saved = {name: model.to_json() for name, model in models.items() if model is not None}
             (draft / "classifiers.json").write_text(json.dumps(saved))
@@ -107,7 +107,7 @@ class Intent:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
-        with open_model(Path(folder), "intent", "intent") as (path, index):
+        with open_model(as_path(folder), "intent", "intent") as (path, index):
             model = cls(index["method"])
             saved = json.loads((path / "classifiers.json").read_bytes())
             loaded = {name: learner(model.method).from_json(each) for name, each in saved.items()}

@@ -31,8 +31,8 @@ codecs.register_error(STRAY_BYTES, _as_latin_1)
 
 
 @contextmanager
-def unpacked(file: Path) -> Iterator[io.BufferedReader]:
-    with file.open("rb") as stream:
+def unpacked(file: Path, buffering: int = -1) -> Iterator[io.BufferedReader]:
+    with file.open("rb", buffering) as stream:
         is_packed = file.suffix.lower() == ".gz"
         yield cast(io.BufferedReader, gzip.GzipFile(fileobj=stream) if is_packed else stream)
 

@@ -34,6 +34,8 @@ def explaining_damage(file: Path) -> Iterator[None]:
         raise InputError(
             f"{file} is damaged, or not what its name says ({cause}). Export it again."
         ) from None
+    except ConnectionError:
+        raise  # the store has failed, not the file
     except OSError as problem:
         raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
 

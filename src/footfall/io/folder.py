@@ -1,6 +1,5 @@
 """Which file of an input folder is which table, and the options beside them."""
 
-import os
 import re
 import tomllib
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from footfall.errors import InputError
 from footfall.io.blocks import as_utf8
 from footfall.io.files import is_table_file, table_files
 from footfall.io.formats.catalog import Format, has_columns, is_binary, is_imdf, recognise
+from footfall.io.paths import as_path, files_below, is_path, is_within
 from footfall.io.sheet import Source
 from footfall.tables import LOGS, SCHEMAS
 from footfall.wording import listed
@@ -44,7 +44,7 @@ class Entries:
 
 
 def as_folder(source: Source) -> Path | None:
-    return Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_dir() else None
+    return as_path(source) if is_path(source) and as_path(source).is_dir() else None
 
 
 def find_tables(source: Source, logs: Sequence[str] = LOGS) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def find_tables(source: Source, logs: Sequence[str] = LOGS) -> dict[str, Any]:
     """
     folder = as_folder(source)
     if folder is None:
-        paths = [Path(source)] if isinstance(source, str | os.PathLike) else []
+        paths = [as_path(source)] if is_path(source) else []
         exported = _by_table(_exports(paths))
         return exported if len(exported) > 1 else {LOG: source}
     entries = sort_entries(sorted(folder.iterdir()))
@@ -86,7 +86,7 @@ def sort_entries(entries: Sequence[Path]) -> Entries:
             is_plan = ".geojson" in entry.name.lower()
             (tables.setdefault("places", []) if is_plan else unnamed).append(entry)
         elif is_imdf(entry) or (
-            entry.is_dir() and not is_ours(entry) and any(map(is_table_file, entry.rglob("*")))
+            entry.is_dir() and not is_ours(entry) and any(map(is_table_file, files_below(entry)))
         ):
             unnamed.append(entry)  # 2026/03/31.csv, or date=2026-03-31/part.parquet
     # Meraki's payloads in positions/ give presence too.
@@ -142,14 +142,14 @@ def is_ours(folder: Path) -> bool:
 
 def is_input(path: Path, source: Path) -> bool:
     """Whether an existing file would be read for this source."""
-    if not (path.exists() and source.exists() and path.resolve().is_relative_to(source.resolve())):
+    if not (path.exists() and source.exists() and is_within(path, source)):
         return False
     if not source.is_dir():
         return True
     entries = sort_entries(sorted(source.iterdir()))
     read = [entry for files in entries.tables.values() for entry in files]
     read += entries.interactions if entries.has_log else entries.loose
-    return any(path.resolve().is_relative_to(entry.resolve()) for entry in read)
+    return any(is_within(path, entry) for entry in read)
 
 
 def _holds_checkins(entries: Sequence[Path]) -> bool:
@@ -160,10 +160,10 @@ def _holds_checkins(entries: Sequence[Path]) -> bool:
 
 def read_settings(source: Source) -> dict[str, Any]:
     """The options in footfall.toml, over those that an export's format implies."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return {}
     folder = as_folder(source)
-    entries = sorted(folder.iterdir()) if folder else [Path(source)]
+    entries = sorted(folder.iterdir()) if folder else [as_path(source)]
     implied = {"checkins": True} if _holds_checkins(entries) else {}
     if folder is None or not (path := folder / SETTINGS).is_file():
         return implied

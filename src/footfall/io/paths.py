@@ -37,6 +37,18 @@ def as_path(source: str | os.PathLike[str]) -> Path:
     return cast(Path, _object(source)) if is_remote(source) else Path(source)
 
 
+def local_path(source: str | os.PathLike[str], command: str) -> Path:
+    if is_remote(source):
+        raise InputError(f"{command} needs a folder on this machine, not on S3. Give a local path.")
+    return Path(source)
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    """Whether it is the folder or lies below it, wherever links lead."""
+    inner, outer = (each.resolve().parts for each in (path, folder))
+    return is_remote(path) == is_remote(folder) and inner[: len(outer)] == outer
+
+
 def _object(path: object) -> "ObjectPath":
     try:
         s3: Any = import_module("footfall.io.s3")

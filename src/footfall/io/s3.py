@@ -1,6 +1,7 @@
 """S3-compatible storage, configured by the usual AWS variables. It needs the extra `cluster`."""
 
 import errno
+import io
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from upath.implementations.cloud import S3Path
 
 from footfall.errors import InputError
 
-_READ_AHEAD = 1 << 16  # most files are first opened only for their head
+_READ_AHEAD = 8 << 20
 _UPLOAD_PART = 32 << 20
 _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 
@@ -112,9 +113,11 @@ class ObjectPath(S3Path):
         times = {"st_mtime": changed, "st_mtime_ns": round(changed * 1e9)}
         return os.stat_result((mode, 0, 0, 1, 0, 0, details["size"], *[int(changed)] * 3), times)
 
-    def open(self, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        ahead = {"block_size": _READ_AHEAD} if "r" in mode else {}
-        return super().open(mode, *arguments, **ahead, **keywords)  # type: ignore[call-overload]
+    def open(self, mode: str = "r", buffering: int = -1, *arguments: Any, **keywords: Any) -> Any:
+        if mode != "rb":
+            return super().open(mode, buffering, *arguments, **keywords)
+        raw = self.fs.open(self.path, "rb", cache_type="none")
+        return io.BufferedReader(raw, buffering if buffering > 0 else _READ_AHEAD)
 
     def mkdir(self, *arguments: Any, **keywords: Any) -> None:
         """A store has no folders, and a bucket is not ours to make."""

@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.io.sheet import Source
 from footfall.nextplace.answers import Answerer, in_slices, wishes_of
 from footfall.nextplace.histories import Histories
@@ -144,14 +144,14 @@ class NextPlace:
     def save(self, folder: str | os.PathLike[str]) -> None:
         setting, method = self.fitted
         index = {"task": _TASK, "method": self.method, **setting.index}
-        with MODEL.writing(Path(folder), index) as draft:
+        with MODEL.writing(as_path(folder), index) as draft:
             setting.save(draft)
             method.save(draft)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
-        with open_model(Path(folder), _TASK, "next") as (path, index):
+        with open_model(as_path(folder), _TASK, "next") as (path, index):
             setting, name = Setting.load(path, index), one_of(*METHODS)(index["method"])
             method = method_named(name).load(path, setting.ground, setting.category_codes)
         return cls.of(name, setting, method)

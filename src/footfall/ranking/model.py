@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -12,6 +11,7 @@ import polars as pl
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.folder import read_settings
+from footfall.io.paths import as_path
 from footfall.io.sheet import Source
 from footfall.options import ReadOptions, moment, parsed, whole_number
 from footfall.ranking.context import column_named
@@ -98,11 +98,11 @@ class Ranking:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         index = {"task": "ranking", "features": msgspec.to_builtins(self.live.recipe)}
-        with MODEL.writing(Path(folder), index) as draft:
+        with MODEL.writing(as_path(folder), index) as draft:
             self.live.weights.write(draft)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
-        with open_model(Path(folder), "ranking", "rank") as (path, index):
+        with open_model(as_path(folder), "ranking", "rank") as (path, index):
             return cls(LiveRanker(msgspec.convert(index["features"], Recipe), Weights.read(path)))

@@ -3,13 +3,13 @@
 import json
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.io.sheet import Source
 from footfall.kernels import Ints
 from footfall.options import VisitOptions, one_of, parsed, whole_number
@@ -97,7 +97,7 @@ class Recommender:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         index = {"task": "recommend", "reading": self._reading, **index_of(self.live)}
-        with MODEL.writing(Path(folder), index) as draft:
+        with MODEL.writing(as_path(folder), index) as draft:
             write_memory(self.live.memory, draft)
             if self._venue is not None:
                 (draft / "venue.json").write_text(json.dumps(self._venue.to_json()))
@@ -105,7 +105,7 @@ class Recommender:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """From a model's folder, or from the analysis folder that holds it."""
-        with open_model(Path(folder), "recommend", "recommend") as (path, index):
+        with open_model(as_path(folder), "recommend", "recommend") as (path, index):
             model = cls(index["method"])
             model._reading = dict(index["reading"])
             if model._reading["suggest"] == "shops":

@@ -5,6 +5,7 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,9 +28,9 @@ _LINE_ID = re.compile(r"^(gid://\S+\s*:|\d+ -) ")
 
 def blocks(path: Path) -> Iterator[bytes]:
     """A file in blocks of whole lines, unpacked as it is read."""
-    opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
+    opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), nullcontext)
     try:
-        with opener(path, "rb") as stream:
+        with path.open("rb") as file, opener(file) as stream:
             while block := stream.read(_BLOCK):
                 yield block + stream.readline(_BLOCK)
     except (OSError, EOFError, zlib.error) as problem:

@@ -1,6 +1,5 @@
 """Reading a list of queries, with every row kept as it was typed."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from footfall.io.blocks import as_utf8
 from footfall.io.cells import Cells
 from footfall.io.files import format_of
 from footfall.io.ids import as_text
+from footfall.io.paths import as_path, is_path
 from footfall.io.reader import Reader
 from footfall.io.sheet import Source
 from footfall.tables import QUERIES
@@ -27,8 +27,8 @@ def read_queries(source: Queries, reader: Reader) -> pl.Series:
         return as_text(source)
     if getattr(source, "ndim", None) == 1:  # NumPy's or pandas' column
         source = list(cast(Sequence[str], source))
-    if isinstance(source, str | os.PathLike):
-        if (lines := _one_column(Path(source), reader)) is not None:
+    if is_path(source):
+        if (lines := _one_column(as_path(source), reader)) is not None:
             return lines
     elif isinstance(source, Sequence):
         if any(isinstance(query, list | tuple | dict | bytes | Path) for query in source):

@@ -13,6 +13,7 @@ import polars as pl
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.paths import as_path
 from footfall.semantics import dbpedia
 from footfall.semantics.cache import Arrays, cached
 from footfall.semantics.graph import Department, Graph, Topic, built_in
@@ -39,7 +40,7 @@ def graph_with(files: Sequence[str], categories: Sequence[str]) -> Graph:
     for topic in topics:
         names += [topic.name, *topic.aliases, topic.department.name, *topic.department.aliases]
     anchors = {name: key(name) for name in sorted(set(names)) if key(name)}
-    paths = [Path(file) for file in files]
+    paths = [as_path(file) for file in files]
     dumps = [path for path in paths if dbpedia.is_dump(path)]
     edges = pl.concat([EDGES.to_frame(), *(read_edges(p) for p in paths if p not in dumps)])
     grafts = _from_lists(edges, set(anchors.values()))

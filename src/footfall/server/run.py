@@ -14,6 +14,7 @@ from pathlib import Path
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.paths import local_path
 from footfall.options import parsed, whole_number
 from footfall.server import log
 from footfall.server.metrics import Metrics, shared_counters
@@ -43,7 +44,8 @@ def serve(
 
     Port 0 takes any that is free. `on_ready` is given the server's URL.
     """
-    path = Path(os.path.normpath(Path(folder).absolute()))  # the working folder may be replaced
+    folder = local_path(folder, "serve")
+    path = Path(os.path.normpath(folder.absolute()))  # the working folder may be replaced
     if (workers := parsed("workers", workers, whole_number)) > _MOST_WORKERS:
         raise InputError(f"--workers {workers} is not valid: give at most {_MOST_WORKERS}.")
     hasher_of(Path(folder), ANALYSIS.read_index(Path(folder)))

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable
 from numbers import Integral
-from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.random import Generator
 
 from footfall import progress
 from footfall.errors import InputError
+from footfall.io.paths import local_path
 from footfall.kernels import Ints
 from footfall.simulate.app import App, item_table, query_table
 from footfall.simulate.clock import OPENING_HOURS, TIMEZONE, Calendar
@@ -63,7 +63,7 @@ def simulate(
     logs = _chosen_logs(tables)
     arguments = {"visitors": visitors, "days": days, "seed": seed, "format": format, "tables": logs}
     try:
-        folder = Folder(Path(out), format, arguments)
+        folder = Folder(local_path(out, "simulate"), format, arguments)
         _fill(folder, visitors, Calendar(days), seed, logs)
     except OSError as error:
         raise InputError(

@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,6 +67,11 @@ def drafting(target: Path) -> Iterator[Path]:
             yield draft
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def temporary_target() -> Path:
+    """For drafts that have no destination on this machine."""
+    return Path(tempfile.gettempdir(), "footfall")
 
 
 def swap(draft: Path, target: Path) -> None:

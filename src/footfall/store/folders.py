@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -75,7 +74,7 @@ class FolderKind:
         """
         self.check_destination(folder)
         is_remote = paths.is_remote(folder)
-        target = Path(tempfile.gettempdir(), "footfall") if is_remote else folder.resolve()
+        target = drafts.temporary_target() if is_remote else folder.resolve()
         with ExitStack() as stack:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -191,7 +191,7 @@ def is_imdf(path: Path) -> bool:
     if path.suffix.lower() not in (".zip", ".imdf"):
         return False
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             return any(name.endswith("unit.geojson") for name in archive.namelist())
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
         return False

@@ -23,7 +23,7 @@ def members(path: Path, names: Collection[str]) -> dict[str, bytes]:
             _check_size(path, sum(file.stat().st_size for file in files))
             return {file.name: file.read_bytes() for file in files}
         try:
-            with zipfile.ZipFile(path) as archive:
+            with path.open("rb") as file, zipfile.ZipFile(file) as archive:
                 found = _checked(path, archive.infolist(), names)
                 # No more than the size that was checked, whatever the stream goes on to hold.
                 return {name: archive.open(it).read(it.file_size) for name, it in found.items()}

@@ -21,15 +21,15 @@ _TRAILING_SPACES = re.compile(r"(?<! ) ++\n")
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[IO[str]]:
-    with explaining_damage(file), unpacked(file) as stream:
+def _opened(file: Path, buffering: int = -1) -> Iterator[IO[str]]:
+    with explaining_damage(file), unpacked(file, buffering) as stream:
         wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         yield io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", STRAY_BYTES)
 
 
 def head_of(file: Path) -> str:
     """Of a picture or the like only the start, since it is slow to decode."""
-    with _opened(file) as stream:
+    with _opened(file, 2 * _HEAD) as stream:
         start = stream.read(256)
         return start if "\0" in start else start + stream.read(_HEAD)
 
