@@ -62,7 +62,8 @@ def object_store(tmp_path_factory):
                 patch.setenv(name, value)
             _make_bucket(server, ports["s3.port"], home / "log")
             # A new store would wait 15 seconds for volumes before it made one.
-            urlopen(f"http://127.0.0.1:{ports['master.port']}/vol/grow?collection=tests").close()
+            master = f"http://127.0.0.1:{ports['master.port']}"
+            urlopen(f"{master}/vol/grow?collection=tests&count=2").close()
             yield "s3://tests"
         finally:
             server.kill()
