@@ -22,6 +22,10 @@ _ENOUGH_TO_HOLD_OUT = 100
 _THREADED_ROWS = 20_000
 
 
+def _threads(rows: int) -> int:
+    return 0 if rows > _THREADED_ROWS else 1
+
+
 class Boosting:
     """Stops when the last fifth of its rows no longer gains, so noise yields the base rate.
 
@@ -32,7 +36,7 @@ class Boosting:
 
     def fit(self, features: Floats, labels: Any) -> Self:
         labels = np.asarray(labels, float)
-        settings = _SETTINGS | {"num_threads": 0 if len(labels) > _THREADED_ROWS else 1}
+        settings = _SETTINGS | {"num_threads": _threads(len(labels))}
         rounds = 30
         if len(labels) >= _ENOUGH_TO_HOLD_OUT:
             cut = len(labels) * 4 // 5
@@ -45,7 +49,7 @@ class Boosting:
         return self
 
     def predict_proba(self, features: Floats) -> Floats:
-        chance = np.asarray(self._booster.predict(features))
+        chance = np.asarray(self._booster.predict(features, num_threads=_threads(len(features))))
         return np.column_stack([1 - chance, chance])
 
     def to_json(self) -> dict[str, Any]:

@@ -29,32 +29,23 @@ def main_categories(evidence: Evidence) -> list[str]:
     )
 
 
-def visit_features(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
+def visit_features(
+    evidence: Evidence, categories: Sequence[str], feature_set: str = ALL
+) -> pl.DataFrame:
     """A row for each of the evidence's visits, and columns named `kind: feature`."""
-    if (key := tuple(categories)) not in evidence.features:
-        evidence.features[key] = _computed(evidence, categories)
-    return evidence.features[key]
-
-
-def _computed(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
-    kinds = {
-        "physical": _physical(evidence, categories),
-        "cyber": _cyber(evidence, categories),
-        "contextual": _contextual(evidence, categories),
-        "temporal": _temporal(evidence),
-    }
-    named = (
-        table.select(pl.all().cast(pl.Float32).name.prefix(f"{kind}: "))
-        for kind, table in kinds.items()
-    )
-    return pl.DataFrame([column for table in named for column in table])
+    tables = []
+    for kind in FEATURE_SETS[feature_set]:
+        if (key := (kind, *categories)) not in evidence.features:
+            table = _KINDS[kind](evidence, categories)
+            table.columns = [f"{kind}: {name}" for name in table.columns]
+            evidence.features[key] = table
+        tables.append(evidence.features[key])
+    return pl.DataFrame([column for table in tables for column in table])
 
 
 def matrix(features: pl.DataFrame, feature_set: str) -> np.ndarray:
     kinds = FEATURE_SETS[feature_set]
-    return features.select(
-        column for column in features if column.name.startswith(kinds)
-    ).to_numpy()
+    return features.drop(name for name in features.columns if not name.startswith(kinds)).to_numpy()
 
 
 def _spread(
@@ -70,7 +61,8 @@ def _spread(
 
 
 def _beside(totals: pl.DataFrame, *spread: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([column for table in (totals.drop("visit"), *spread) for column in table])
+    own = totals.drop("visit").cast(pl.Float32)
+    return pl.DataFrame([column for table in (own, *spread) for column in table])
 
 
 def _physical(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
@@ -137,7 +129,10 @@ def _contextual(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def _temporal(evidence: Evidence) -> pl.DataFrame:
+def _temporal(evidence: Evidence, categories: Sequence[str]) -> pl.DataFrame:
     return evidence.visits.select(
         hour=pl.col("wall") % DAY / HOUR, weekday=pl.col("day").dt.weekday()
-    )
+    ).cast(pl.Float32)
+
+
+_KINDS = {"physical": _physical, "cyber": _cyber, "contextual": _contextual, "temporal": _temporal}

@@ -99,9 +99,9 @@ class Judge:
             (self.searched, did_search, ALL),
             (self.silent, ~did_search, MOVEMENT),
         ):
-            if model is not None:
-                features = visit_features(evidence, self.categories).filter(rows)
-                probability[rows] = chances(model, matrix(features, kinds))
+            if model is not None and rows.any():
+                features = visit_features(evidence, self.categories, kinds)
+                probability[rows] = chances(model, features.to_numpy()[rows])
         return probability
 
     def verdicts(self, evidence: Evidence) -> pl.DataFrame:

@@ -73,6 +73,7 @@ class LiveIntent:
                 offer = copy(self.offer)
                 offer.venue = activity.venue  # which may have gained places
                 evidence = Evidence(Wishes(inputs, activity, self._matching, offer), activity)
+                evidence.visits = evidence.visits.tail(1)
                 verdict = Verdict(*self._judge.verdicts(evidence).select(Verdict._fields).row(-1))
                 is_later = pl.col("time") > activity.counted_visits["end"][-1]
                 searches = evidence.searches.filter(is_later, pl.col("visit").is_null())
