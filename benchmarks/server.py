@@ -13,6 +13,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -206,12 +207,14 @@ def main(shapes):
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for shape in shapes:
             folder, visitor = analysed(shape)
-            print(f"{shape}, SQLite")
-            measure(folder, visitor, scratch / f"{shape}.sqlite", bare, durable)
+            databases = {"SQLite": scratch / f"{shape}.sqlite"}
             if cluster:
-                print(f"{shape}, PostgreSQL")
                 cluster.empty()
-                measure(folder, visitor, cluster.url, bare, durable)
+                databases["PostgreSQL"] = cluster.url
+            for name, database in databases.items():
+                print(f"{shape}, {name}")
+                copy = shutil.copytree(folder, scratch / f"{shape}-{name}")  # erasing may change it
+                measure(copy, visitor, database, bare, durable)
 
 
 if __name__ == "__main__":

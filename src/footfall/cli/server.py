@@ -41,7 +41,11 @@ def serve(
     workers: Annotated[int, typer.Option(metavar="N", help="Processes that answer.")] = 1,
     database: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="For live events. Default: DIR.live/events.sqlite."),
+        typer.Option(
+            metavar="URL",
+            help="For live events: a SQLite file, or postgresql://… to share them. "
+            "Default: DIR.live/events.sqlite.",
+        ),
     ] = None,
 ) -> None:
     """Take live events, and answer over HTTP, with a live page."""

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from footfall.errors import InputError
+from footfall.errors import InputError, MissingExtraError
 from footfall.io.clock import Clock
 from footfall.io.paths import is_remote
 from footfall.store.folders import ANALYSIS
@@ -249,8 +249,9 @@ def _open_postgres(url: str, create: bool, patience: float) -> Database:
     try:
         from footfall.store.postgres import Postgres
     except ImportError:
-        raise InputError(
-            "PostgreSQL needs psycopg. Install it: pip install 'footfall[postgres]'"
+        raise MissingExtraError(
+            "PostgreSQL needs psycopg. In your clone of footfall, with its environment active, "
+            "run: python -m pip install --editable '.[postgres]'"
         ) from None
     return Postgres(url, create, patience)
 
