@@ -5,7 +5,7 @@ import pytest
 from browsing import browser  # noqa: F401
 from clusters import postgres, postgres_url  # noqa: F401
 from hypothesis import HealthCheck, settings
-from object_storage import bucket, object_store  # noqa: F401
+from object_storage import bucket, object_store, seaweedfs  # noqa: F401
 
 import footfall
 from footfall.simulate import simulate
