@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.kernels import Floats, frozen, kernel
+from footfall.kernels import Floats, frozen, inner, kernel
 
 WIDTHS = (64, 32)
 LARGEST = 1e8
@@ -47,7 +47,7 @@ def scores(network: Network, features: Floats) -> Floats:
     members, width = layers.direct.shape
     inputs, found = np.empty(width, np.float32), np.zeros(len(features))
     hidden, deeper = np.empty(WIDTHS[0], np.float32), np.empty(WIDTHS[1], np.float32)
-    seen = np.full(width, np.nan, np.float32)
+    seen, used = np.full(width, np.nan, np.float32), np.empty(max(width, WIDTHS[0]), np.uint32)
     for row in range(len(features)):
         for n in range(width):
             if features[row, n] != seen[n]:  # neighbours share most values, and logs are slow
@@ -55,26 +55,37 @@ def scores(network: Network, features: Floats) -> Floats:
                 value = min(max(seen[n], np.float32(0)), np.float32(LARGEST))
                 inputs[n] = (np.log(value + scale.floor[n]) - scale.mean[n]) / scale.spread[n]
         for member in range(members):
-            for m in range(WIDTHS[0]):
-                hidden[m] = layers.first_bias[member, m]
-            for m in range(WIDTHS[1]):
-                deeper[m] = layers.second_bias[member, m]
-            first, second, total = layers.first[member], layers.second[member], 0.0
+            _layer(inputs, layers.first[member], layers.first_bias[member], used, hidden)
+            _layer(hidden, layers.second[member], layers.second_bias[member], used, deeper)
+            total = 0.0
             for n in range(width):
-                value = inputs[n]
-                if value == 0:
-                    continue
-                total += value * layers.direct[member, n]
-                for m in range(WIDTHS[0]):
-                    hidden[m] += value * first[n, m]
-            for n in range(WIDTHS[0]):
-                value = max(hidden[n], np.float32(0))
-                for m in range(WIDTHS[1]):
-                    deeper[m] += value * second[n, m]
+                total += inputs[n] * layers.direct[member, n]
             for n in range(WIDTHS[1]):
-                total += max(deeper[n], 0) * layers.last[member, n]
+                total += deeper[n] * layers.last[member, n]
             found[row] += total / members
     return found
+
+
+@inner
+def _layer(inputs: Floats, weights: Floats, bias: Floats, used: Any, outputs: Floats) -> None:
+    """Inputs that are not zero are taken four at a time, which spares most of the stores."""
+    count = 0
+    for n in range(len(inputs)):
+        used[count] = n
+        count += inputs[n] != 0
+    for m in range(len(outputs)):
+        outputs[m] = bias[m]
+    for at in range(0, count - 3, 4):
+        a, b, c, d = used[at], used[at + 1], used[at + 2], used[at + 3]
+        of_a, of_b, of_c, of_d = inputs[a], inputs[b], inputs[c], inputs[d]
+        for m in range(len(outputs)):
+            first_two = of_a * weights[a, m] + of_b * weights[b, m]
+            outputs[m] += first_two + (of_c * weights[c, m] + of_d * weights[d, m])
+    for n in used[count - count % 4 : count]:
+        for m in range(len(outputs)):
+            outputs[m] += inputs[n] * weights[n, m]
+    for m in range(len(outputs)):
+        outputs[m] = max(outputs[m], np.float32(0))
 
 
 def as_arrays(network: Network) -> dict[str, Floats]:

@@ -1,6 +1,6 @@
 """Which encoder to use, and what to do when its model cannot be had."""
 
-from weakref import WeakValueDictionary
+from functools import lru_cache
 
 from footfall.errors import InputError
 from footfall.semantics import tfidf
@@ -12,7 +12,6 @@ from footfall.semantics.sentences import SentenceModel
 from footfall.wording import quoted
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_in_use: WeakValueDictionary[tuple[object, ...], EmbeddingEncoder] = WeakValueDictionary()
 
 
 def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[Encoder, str | None]:
@@ -22,7 +21,7 @@ def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[E
         return tfidf.TfidfEncoder(graph), None
     try:
         files = find_model(name, is_patient=not may_fall_back)
-        return _shared(files, graph), None
+        return _shared(files, files.weights.stat().st_mtime_ns, graph), None
     except ModelError as why:
         if not may_fall_back:
             raise InputError(
@@ -35,9 +34,7 @@ def open_encoder(name: str | None, graph: Graph, may_fall_back: bool) -> tuple[E
         )
 
 
-def _shared(files: ModelFiles, graph: Graph) -> EmbeddingEncoder:
+@lru_cache(maxsize=1)
+def _shared(files: ModelFiles, modified: int, graph: Graph) -> EmbeddingEncoder:
     """Intent and next place each match searches, and an encoder is slow to open."""
-    key = files, files.weights.stat().st_mtime_ns, graph
-    if (encoder := _in_use.get(key)) is None:
-        encoder = _in_use[key] = EmbeddingEncoder(files.name, SentenceModel(files), graph)
-    return encoder
+    return EmbeddingEncoder(files.name, SentenceModel(files), graph)

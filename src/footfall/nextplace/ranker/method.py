@@ -122,7 +122,7 @@ class Ranker:
         return sigmoid(odds)
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / "everyone.npz", **counting.as_arrays(self.everyone))
+        np.savez(folder / "everyone.npz", allow_pickle=False, **counting.as_arrays(self.everyone))
         for name, each in self.networks.items():
             arrays = network.as_arrays(each) | {"features": np.array(_INPUTS[name])}
             np.savez(folder / f"{name}.npz", allow_pickle=False, **arrays)
