@@ -2,8 +2,14 @@
 
 import gzip
 import io
+import os
 import shutil
+import socket
 import sys
+from contextlib import suppress
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from threading import Thread
+from urllib.parse import urlsplit
 
 import polars as pl
 import pytest
@@ -13,7 +19,7 @@ from polars.testing import assert_frame_equal
 import footfall
 from footfall.cli import main
 from footfall.io import files
-from footfall.io.paths import as_path, copy, files_below
+from footfall.io.paths import as_path, copy, files_below, put, scan_parquet
 from footfall.io.reader import Reader
 from footfall.options import ReadOptions
 from footfall.simulate import simulate
@@ -111,6 +117,49 @@ def test_a_mistake_is_named_with_no_secret(run, object_store, monkeypatch, url, 
         monkeypatch.setenv(name, value.format(port=free_ports(1)[0]))
     said = run(f"parties {url}", status=2)
     assert message in said and SECRET not in said and said.count("\n") == 1
+
+
+def test_a_store_that_hangs_is_given_up_on(run, object_store, monkeypatch):
+    monkeypatch.setattr("footfall.io.s3._FIRST_ANSWER_SECONDS", 0.3)
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert "does not answer" in run("parties s3://tests/a", status=2)
+
+
+@pytest.fixture
+def downloaded(object_store, monkeypatch):
+    """The sizes of what the store sends, counted by a relay in front of it."""
+    store, sizes = ("127.0.0.1", urlsplit(os.environ["AWS_ENDPOINT_URL"]).port), []
+
+    def forward(source, target, sizes):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                sizes.append(len(data))
+                target.sendall(data)
+
+    class Relay(BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(store) as far:
+                Thread(target=forward, args=(far, self.request, sizes), daemon=True).start()
+                forward(self.request, far, [])
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        Thread(target=relay.serve_forever, args=[0.05]).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{relay.server_address[1]}")
+        yield sizes
+        relay.shutdown()
+
+
+def test_a_slice_downloads_little_of_its_file(bucket, downloaded):
+    path, numbers = as_path(f"{bucket}/a.parquet"), pl.int_range(5_000_000, eager=True).hash()
+    with put(path) as stream:  # large enough to go up in parts
+        numbers.to_frame().write_parquet(stream, compression="uncompressed", row_group_size=100_000)
+    assert (
+        scan_parquet(path).slice(2_500_000, 9).collect().to_series().equals(numbers[2_500_000:][:9])
+    )
+    assert 100_000 < sum(downloaded) < path.stat().st_size / 8
 
 
 def test_commands_that_need_a_local_folder_say_so(run, bucket):

@@ -15,7 +15,7 @@ from footfall.errors import InputError
 from footfall.io.damage import check_expansion
 from footfall.tables import MAX_RECORD_BYTES
 
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 8 << 20  # the allocator reuses blocks of this size, and maps larger ones afresh
 HEAD_BYTES = 1 << 16
 # One old client's Latin-1 user name must not decide how a whole log is read.
 STRAY_BYTES = "footfall-latin-1"

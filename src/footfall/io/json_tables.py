@@ -55,7 +55,7 @@ def _lines(data: bytes, origin: str, names: list[str], rows: int, lines: int) ->
         cells = pl.read_ndjson(data, schema=dict.fromkeys(names + own, pl.String))
         return Sheet(origin, cells.columns, cells, first_row=rows + 1)
     except pl.exceptions.PolarsError:
-        for row, line in enumerate(data.splitlines(), start=lines + 1):
+        for row, line in enumerate(data.split(b"\n"), start=lines + 1):
             if line.strip() and not isinstance(_document(line, origin, row), dict):
                 raise InputError(f"{origin}, row {row}: give one JSON object a line.") from None
         raise

@@ -20,6 +20,7 @@ from footfall.errors import InputError
 
 _READ_AHEAD = 8 << 20
 _UPLOAD_PART = 32 << 20
+_FIRST_ANSWER_SECONDS = 15
 _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 
 
@@ -27,11 +28,16 @@ class _Store(s3fs.S3FileSystem):  # type: ignore[misc]
     """Every failure is an OSError, and none quotes a setting: an address may hold a password."""
 
     cachable = False
-    retries = 1  # botocore tries again by itself
+    retries = 2  # for a download that breaks off: botocore repeats requests by itself
 
     async def _call_s3(self, *arguments: Any, **keywords: Any) -> Any:
         try:
             return await super()._call_s3(*arguments, **keywords)
+        except PermissionError:
+            url = f"s3://{keywords.get('Bucket')}/{keywords.get('Key', '')}"
+            raise PermissionError(
+                errno.EACCES, "the store refuses these credentials", url
+            ) from None
         except (NoCredentialsError, PartialCredentialsError):
             raise PermissionError(errno.EACCES, "no credentials were found") from None
         except (BotoCoreError, ValueError) as problem:
@@ -178,21 +184,25 @@ def reached(url: str) -> ObjectPath:
             f"Write a path on S3 as s3://bucket/key. Give credentials in {_CREDENTIALS}."
         )
     if (known := (bucket, _settings())) not in _reached:
-        _check_bucket(url, bucket, key)
+        # Credentials may be for one folder alone, which its name without a slash is not in.
+        _check_bucket(url, bucket, key and key + "/")
         _reached.add(known)
     return ObjectPath(f"s3://{bucket}/{key}")
 
 
 def _check_bucket(url: str, bucket: str, key: str) -> None:
     try:
-        _store(_settings()).call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
+        listing = {"Bucket": bucket, "Prefix": key, "MaxKeys": 1}
+        _store(_settings()).call_s3("list_objects_v2", **listing, timeout=_FIRST_ANSWER_SECONDS)
     except FileNotFoundError:
         raise InputError(f"{url}: there is no bucket {bucket}. Check its name.") from None
     except PermissionError as refusal:
-        cause = refusal.strerror or "the store refuses these credentials"
-        raise InputError(f"{url}: {cause}. Set {_CREDENTIALS}, for this bucket.") from None
-    except OSError as problem:
         raise InputError(
-            f"{url}: {problem.strerror or problem}. Check AWS_ENDPOINT_URL and the other AWS "
+            f"{url}: {refusal.strerror}. Set {_CREDENTIALS}, for this bucket."
+        ) from None
+    except OSError as problem:
+        cause = problem.strerror or str(problem) or "the store does not answer"
+        raise InputError(
+            f"{url}: {cause}. Check AWS_ENDPOINT_URL and the other AWS "
             "variables, and that the store is running."
         ) from None

@@ -81,5 +81,10 @@ class Piece:
 
     @classmethod
     def later(cls, height: int, parse: Callable[[], Sheet]) -> "Piece":
+        """The last rows are all that are left, so a count that is too low would lose none."""
         parsed = cache(parse)
-        return cls(height, lambda start, stop: parsed().slice(start, stop))
+
+        def read(start: int, stop: int) -> Sheet:
+            return parsed().slice(start, stop if stop < height else parsed().cells.height)
+
+        return cls(height, read)

@@ -74,11 +74,21 @@ def temporary_target() -> Path:
     return Path(tempfile.gettempdir(), "footfall")
 
 
+def _flush(folder: Path) -> None:
+    """Or a power cut could leave empty files where the only copy of a result was."""
+    for file in folder.rglob("*"):
+        with suppress(OSError):  # a folder, or a user's file that is not ours to write
+            if not file.is_symlink():
+                with file.open("ab") as stream:
+                    os.fsync(stream.fileno())
+
+
 def swap(draft: Path, target: Path) -> None:
     """The earlier result can be restored for as long as the draft has not taken its place."""
     if not target.exists():
         draft.rename(target)
         return
+    _flush(draft)
     was_current = Path.cwd().is_relative_to(target)
     earlier = _beside(target, "earlier", draft.name.rpartition("-")[2])
     try:
