@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from footfall import traffic
     from footfall.analysis.folder import Analysis
     from footfall.analysis.job import analyze, demo
+    from footfall.analysis.updating import update
     from footfall.groups.mining import Groups, find_groups, mine_groups
     from footfall.groups.parties.find import find_parties
     from footfall.groups.recurring import find_calendar_groups
@@ -39,6 +40,7 @@ _HOMES = {
     "NextPlace": "nextplace.model",
     "analyze": "analysis.job",
     "demo": "analysis.job",
+    "update": "analysis.updating",
     "evaluate_next_place": "nextplace.evaluate",
     "find_parties": "groups.parties.find",
     "find_visits": "visits.find",
@@ -96,6 +98,7 @@ __all__ = [
     "serve",
     "sweep_groups",
     "traffic",
+    "update",
 ]
 
 

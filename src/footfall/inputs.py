@@ -1,6 +1,6 @@
 """Reading one job's tables onto one map and one clock."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,12 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.folder import LOG, find_tables
-from footfall.io.ids import Hashing, as_text, categories, in_natural_order
 from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
+from footfall.io.stacking import stacked
 from footfall.options import ReadOptions, one_of, parsed
-from footfall.tables import LOGS, PARTIES, REQUESTS, SCHEMAS, SCORED, RowCounts
+from footfall.tables import LOGS, PARTIES, REQUESTS, SCHEMAS, SCORED, RowCounts, Schema
 from footfall.venue.locate import check_floors
 from footfall.venue.places import venue_from_places
 from footfall.venue.sensors import with_sensors
@@ -23,8 +23,7 @@ from footfall.venue.venue import Venue
 from footfall.wording import listed
 
 VISIT_TABLES = (LOG, *LOGS, "places", "sensors", "links", "visitors", "counts")
-_IDS = {"visitor", "place", "floor", "item"}
-_SCHEMAS = {name: (schema,) for name, schema in SCHEMAS.items()} | {
+_SCHEMAS: dict[str, tuple[Schema, ...]] = {name: (schema,) for name, schema in SCHEMAS.items()} | {
     LOG: tuple(SCHEMAS[name] for name in LOGS),
     REQUESTS.name: (REQUESTS,),
     PARTIES.name: (PARTIES,),
@@ -37,7 +36,6 @@ class Inputs:
     tables: dict[str, Table]
     venue: Venue
     clock: Clock
-    randomised_share: float | None
 
     @property
     def logs(self) -> list[Table]:
@@ -47,55 +45,25 @@ class Inputs:
         return self.tables[name].rows if name in self.tables else None
 
     def add(self, name: str, rows: pl.DataFrame) -> None:
-        """Put checked rows with a table's own: ids as text, and times on this clock."""
-        new = Table(name, "the live events", rows, RowCounts(rows.height), self.clock.elapsed)
-        site = Site([], self.venue.projection)
+        """Bring in a table of checked rows: ids as text or Enums, and times on this clock."""
+        table = Table(name, name, stacked(name, [rows]), RowCounts(rows.height), self.clock.elapsed)
+        if name in LOGS:
+            table.rows, table.has_ties = sorted_distinct(table.rows)
+        else:
+            table.rows = table.rows.unique(maintain_order=True)
+        table.counts.drop("duplicate", rows.height - table.rows.height)
         if name == "positions":
             # They may be from before the venue changed its kind of coordinates.
             blanks = {axis: pl.lit(None, pl.Float64) for axis in "xy" if axis not in rows.columns}
-            new.rows = rows.with_columns(**blanks)
-            rows = _located(new, site)
-        if rows.is_empty() and name not in self.tables:
-            return
-        table = self.tables.setdefault(name, new)
-        if table is not new:
-            table.counts.read += new.counts.read
-            table.counts.drop("no coordinates", new.counts.read - new.counts.used)
-        frames = [rows] if table is new else [table.rows, rows]
-        both = _stacked(frames, _IDS.intersection(SCHEMAS[name].roles))
-        if name in LOGS:
-            table.rows, table.has_ties = sorted_distinct(both)
-        else:
-            table.rows = both.unique(maintain_order=True)
-        table.counts.drop("duplicate", both.height - table.rows.height)
-        if name == "positions":
-            table.rows = _one_fix_a_moment(table, site)
+            table.rows = table.rows.with_columns(**blanks)
+            table.rows = _one_fix_a_moment(table, Site([], self.venue.projection))
+        if table.rows.height:
+            self.tables[name] = table
 
 
 def _logs_among(tables: Mapping[str, Table]) -> list[Table]:
     """Interactions stand in where there is no log of places."""
     return [tables[name] for name in LOGS if name in tables] or [tables["interactions"]]
-
-
-def _stacked(frames: list[pl.DataFrame], id_columns: set[str]) -> pl.DataFrame:
-    """One frame, with the ids of all in one Enum. A column of two types is read as text."""
-    types: dict[str, pl.DataType] = {}
-    for name in dict.fromkeys(name for frame in frames for name in frame.columns):
-        columns = [frame[name] for frame in frames if name in frame.columns]
-        if name in id_columns:
-            ids = (categories(each) if each.dtype == pl.Enum else each for each in columns)
-            types[name] = pl.Enum(in_natural_order(pl.concat(ids)))
-        elif len({column.dtype for column in columns}) > 1:
-            types[name] = pl.String()
-    alike = (
-        frame.with_columns(
-            as_text(each) if types[each.name] == pl.String else each.cast(types[each.name])
-            for each in frame
-            if each.name in types
-        )
-        for frame in frames
-    )
-    return pl.concat(alike, how="diagonal")
 
 
 def gather_sources(
@@ -111,39 +79,54 @@ def read_inputs(
     options: ReadOptions,
     *,
     needs_zone: bool = False,
-    hasher: Hashing | None = None,
     venue: Venue | None = None,
 ) -> Inputs:
     """Read all sources. `venue` is one that a model was trained with, in place of a table."""
-    reader = Reader(options, hasher)
-    # Logs first: a visitor goes by the log's spelling, and the map centres on the log.
-    names = sorted(sources, key=lambda name: name not in (LOG, *LOGS))
-    tables = {t.name: t for t in (reader.read(sources[name], *_SCHEMAS[name]) for name in names)}
+    reader = Reader(options)
+    tables = [reader.read(sources[name], *schemas_of(name)) for name in logs_first(sources)]
     reader.finder.refuse_unmet_choices()
-    logs = _logs_among(tables)
-    logs.sort(key=lambda log: log.counts.used == 0)
+    by_name = {table.name: table for table in tables}
+    site = Site(tables, None if venue is None else venue.projection)
+    clock = site.clock(options.timezone, usable_logs(by_name), needs_zone)
+    for table in tables:
+        reader.settle(table, clock)
+    venue = described_venue(by_name, site) if venue is None else venue
+    if "positions" in by_name:
+        by_name["positions"].rows = _one_fix_a_moment(by_name["positions"], site)
+    return Inputs(by_name, venue, clock)
+
+
+def schemas_of(name: str) -> tuple[Schema, ...]:
+    return _SCHEMAS[name]
+
+
+def logs_first(names: Iterable[str]) -> list[str]:
+    """A visitor goes by the log's spelling, and the map centres on the log."""
+    return sorted(names, key=lambda name: name not in (LOG, *LOGS))
+
+
+def usable_logs(tables: Mapping[str, Table]) -> list[Table]:
+    """The logs, with one that has rows first."""
+    logs = sorted(_logs_among(tables), key=lambda log: log.counts.used == 0)
     if logs[0].counts.used == 0:
         reasons = listed(f"{rows:,} with {why}" for why, rows in logs[0].counts.not_used.items())
         raise InputError(
             f"{logs[0].origin} has no rows that can be used{f' ({reasons})' * bool(reasons)}. "
             "Give a log with a visitor, a time, and a place or a position in each row."
         )
-    site = Site(list(tables.values()), None if venue is None else venue.projection)
-    clock = site.clock(options.timezone, logs, needs_zone)
-    for table in tables.values():
-        reader.settle(table, clock)
-    if venue is None:
-        venue = Venue(projection=site.projection)
-        if "places" in tables:
-            venue = venue_from_places(tables["places"], site)
-        for name in {"positions", "sensors"}.intersection(tables):
-            check_floors(venue, tables[name].rows, name)
-        if "sensors" in tables:
-            sensors = _located(tables["sensors"], site)
-            venue = with_sensors(venue, sensors, tables["sensors"].origin)
-    if "positions" in tables:
-        tables["positions"].rows = _one_fix_a_moment(tables["positions"], site)
-    return Inputs(tables, venue, clock, reader.visitor_names.randomised_share)
+    return logs
+
+
+def described_venue(tables: Mapping[str, Table], site: Site) -> Venue:
+    """From the places and sensors among settled tables."""
+    venue = Venue(projection=site.projection)
+    if "places" in tables:
+        venue = venue_from_places(tables["places"], site)
+    for name in {"positions", "sensors"}.intersection(tables):
+        check_floors(venue, tables[name].rows, name)
+    if "sensors" in tables:
+        venue = with_sensors(venue, _located(tables["sensors"], site), tables["sensors"].origin)
+    return venue
 
 
 def _located(table: Table, site: Site) -> pl.DataFrame:

@@ -40,7 +40,7 @@ def read_interactions(
     for table in tables.values():
         reader.settle(table, clock)
     venue = venue_from_places(tables["places"], site) if "places" in tables else Venue()
-    return Inputs(tables, venue, clock, None)
+    return Inputs(tables, venue, clock)
 
 
 def account_for(interactions: Table) -> None:

@@ -105,6 +105,13 @@ def _clock_text(value: Any) -> str:
     return str(value)
 
 
+def _retention(value: Any) -> float:
+    # A bare 90 is seconds, as in every duration, and would delete everything.
+    if (length := seconds(value)) < _UNIT_SECONDS["h"]:
+        raise ValueError("give an hour or more, with its unit, such as 90d")
+    return length
+
+
 def _zone(value: Any) -> str:
     zones = {zone.lower(): zone for zone in zoneinfo.available_timezones() - {"localtime"}}
     wanted = str(value).strip().lower().replace(" ", "_")
@@ -193,6 +200,11 @@ class ReadOptions:
     @classmethod
     def of(cls, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Self:
         """Check and parse options by name, over those of a footfall.toml. None means not given."""
+        return cls(**cls.given(given, settings))
+
+    @classmethod
+    def given(cls, given: Mapping[str, Any], settings: Mapping[str, Any] | None) -> dict[str, Any]:
+        """As `of`, but only the values that were given."""
         own = {option.name for option in fields(cls)}
         try:
             saved = _parse_all(settings or {}, _Settings)
@@ -201,7 +213,7 @@ class ReadOptions:
         values = _parse_all(given, cls)
         if "column" in saved:
             values["column"] = saved["column"] | values.get("column", {})
-        return cls(**{name: value for name, value in saved.items() if name in own} | values)
+        return {name: value for name, value in saved.items() if name in own} | values
 
 
 def _parse_all(given: Mapping[str, Any], options: type[ReadOptions]) -> dict[str, Any]:
@@ -305,6 +317,12 @@ class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions, PrivacyOption
 
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     simulated: bool = on_off("Say in the report that the data is simulated.")
+    retention: float | None = option(
+        _retention, "TIME", "Delete rows once they are this old, such as 90d. Default: never."
+    )
+
+
+FIXED_OPTIONS = ("timezone", "keep_ids", "hash_scope", "like")  # that no update can change
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,6 +90,11 @@ class RowCounts:
     def reasons(self) -> str:
         return ", ".join(f"{why}: {rows:,}" for why, rows in self.not_used.items())
 
+    def add(self, other: "RowCounts") -> None:
+        self.read += other.read
+        for reason, rows in other.not_used.items():
+            self.drop(reason, rows)
+
     def drop(self, reason: str, rows: float) -> None:
         if rows:
             self.not_used[reason] = self.not_used.get(reason, 0) + int(rows)

@@ -8,7 +8,7 @@ from serving import Workers
 
 import footfall
 from footfall import InputError
-from footfall.analysis import job
+from footfall.analysis import writing
 
 LOG = dated(*steady(3))
 
@@ -80,13 +80,14 @@ def test_without_the_variable_a_private_key_is_made_once(tmp_path, monkeypatch):
 
 def test_a_failure_leaves_the_earlier_result_untouched(tmp_path, monkeypatch):
     footfall.analyze(LOG, out=tmp_path / "out")
-    before = contents(tmp_path)
+    before = contents(tmp_path / "out")
     with pytest.raises(InputError):
         footfall.analyze(LOG.with_columns(dwell=pl.lit("long")), out=tmp_path / "out")
-    monkeypatch.setattr(job, "render", lambda *_: 1 / 0)
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    monkeypatch.setattr(writing, "render", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         footfall.analyze(LOG.head(9), out=tmp_path / "out")
-    assert contents(tmp_path) == before
+    assert contents(tmp_path / "out") == before
 
 
 def test_users_files_are_never_replaced(tmp_path):

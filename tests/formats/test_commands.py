@@ -9,9 +9,7 @@ from formats.reading import ANA, T0, facts, saved
 
 import footfall
 from footfall.cli.app import main
-from footfall.inputs import gather_sources, read_inputs
-from footfall.options import ReadOptions
-from footfall.store.key import user_hasher
+from footfall.store.history import History
 
 
 def run(*arguments):
@@ -62,14 +60,15 @@ def test_no_raw_id_is_written_or_shown_and_an_import_analyses_alike(day, exports
             assert private.lower() not in everything
     assert writers.SECRET not in everything
 
-    def read(folder):
-        sources, options = gather_sources(folder, {}, None), ReadOptions(timezone="Europe/Berlin")
-        return read_inputs(sources, options, hasher=user_hasher(tmp_path))
+    def history(folder):
+        out, options = tmp_path / f"of-{folder.name}", {"hash_scope": "one", "encoder": "tfidf"}
+        analysis = footfall.analyze(folder, out=out, timezone="Europe/Berlin", **options)
+        return History.open(out, analysis.manifest)
 
-    direct, again = read(exports), read(tmp_path / "tables")
-    assert direct.tables.keys() == again.tables.keys() >= {"searches", "positions", "links"}
-    for name, table in direct.tables.items():
-        assert table.rows.equals(again.tables[name].rows), name
+    direct, again = history(exports), history(tmp_path / "tables")
+    assert {*direct.names} == {*again.names} >= {"searches", "positions", "links"}
+    for name in direct.names:
+        assert direct.read(name).equals(again.read(name)), name
 
 
 def test_imported_tables_keep_their_options_and_give_the_same_visits(exports, tmp_path):

@@ -1,8 +1,6 @@
 """An analysis with no log of places, in which an app's interactions make the visits."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -10,6 +8,7 @@ import polars as pl
 from footfall.inputs import Inputs
 from footfall.io.folder import INTERACTIONS, as_folder, sort_entries
 from footfall.io.formats.catalog import has_columns, is_binary
+from footfall.io.paths import as_path, is_path
 from footfall.io.sheet import Source
 from footfall.options import AnalysisOptions
 from footfall.tables import LOGS
@@ -22,10 +21,10 @@ _PLACE = "the app"
 
 def tables_of_an_app(source: Source, options: AnalysisOptions) -> dict[str, Any] | None:
     """The tables, if there are interactions and nothing that may be a log of places."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return None
     folder = as_folder(source)
-    entries = sort_entries(sorted(folder.iterdir()) if folder else [Path(source)])
+    entries = sort_entries(sorted(folder.iterdir()) if folder else [as_path(source)])
     own = entries.tables.get(INTERACTIONS, entries.interactions)
     if entries.has_log or not own:
         return None
@@ -38,10 +37,8 @@ def tables_of_an_app(source: Source, options: AnalysisOptions) -> dict[str, Any]
     return {**entries.tables, INTERACTIONS: own}
 
 
-def activity_of(inputs: Inputs, options: AnalysisOptions) -> Activity:
-    """With no log of places, each interaction is a sighting at one place, and nobody is staff."""
-    if has_places(inputs):
-        return build_activity(inputs, options)
+def activity_of_an_app(inputs: Inputs, options: AnalysisOptions) -> Activity:
+    """Each interaction is a sighting at one place, and nobody is staff."""
     seen = replace(inputs, tables=dict(inputs.tables))
     rows = inputs.tables[INTERACTIONS].rows
     seen.add("presence", rows.select("visitor", "time", place=pl.lit(_PLACE)))
@@ -49,7 +46,3 @@ def activity_of(inputs: Inputs, options: AnalysisOptions) -> Activity:
     activity = build_activity(seen, replace(options, staff_hours=0, visit_gap=gap))
     del activity.row_counts["presence"]
     return activity
-
-
-def has_places(inputs: Inputs) -> bool:
-    return not inputs.tables.keys().isdisjoint(LOGS)

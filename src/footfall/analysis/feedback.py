@@ -6,19 +6,19 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from footfall import progress
+from footfall.analysis.stock import Stock
 from footfall.errors import InputError
 from footfall.inputs import Inputs
-from footfall.io.ids import categories
+from footfall.io.reader import Table
 from footfall.store import events
 from footfall.store.database import Database, UnavailableError, open_database, url_of
 from footfall.store.key import LIVE_PREFIX
-from footfall.store.shield import Shield, id_columns
-from footfall.tables import DAY
+from footfall.store.shield import Shield
+from footfall.tables import DAY, RowCounts
 from footfall.wording import counted
 
 _A_READ = 200_000  # events: an erasure waits for a read to end
@@ -27,46 +27,49 @@ _COMMON = 0.01  # the share of live interactions that a new column must be in
 _YEAR = 366 * DAY
 
 
-def add_live_events(
-    inputs: Inputs, live: str | os.PathLike[str], shield: Shield, out: Path
-) -> dict[str, Any]:
-    """Put the live events with the inputs.
+def read_live_events(
+    stock: Stock, live: str | os.PathLike[str], shield: Shield, out: Path
+) -> dict[str, Table]:
+    """The events that the stock lacks, as tables. `live` is a served folder or a database's URL.
 
-    `live` is a served folder or a database's URL. Returns what tells the server which of its
-    events are now in the analysis.
+    The ledger gets what tells the server which of its events are now in the analysis.
     """
+    history, taken = stock.history, stock.ledger.live or {}
+    clicks = history.scan("interactions") if history.pieces("interactions") else pl.LazyFrame()
     with closing(open_database(url_of(live, out))) as database:
         try:
             theirs = shield.key.as_in(database.fingerprint())
-            database.bind(theirs.fingerprint, inputs.clock)
-            last, clicks = database.last_number(), inputs.rows("interactions")
-            tables = _read(database, last, [] if clicks is None else clicks.columns)
+            database.bind(theirs.fingerprint, stock.clock)
+            after = taken["through"] if taken.get("database") == database.identity else 0
+            last = database.last_number()
+            tables = _read(database, after, last, clicks.collect_schema().names())
         except UnavailableError as problem:
             raise InputError(f"The live events cannot be read: {problem}. Try again.") from None
-    names = _names(inputs)
-    hashes = shield.hashes(names)
-    first, latest = _plausible_span(inputs)
+    stock.ledger.live = {"database": database.identity, "through": last}
+    inputs, span = Inputs({}, stock.venue(), stock.clock), _plausible_span(stock)
     for name, rows in tables.items():
         rows = rows.with_columns(visitor=shield.key.from_scope(rows["visitor"], theirs.scope))
         if shield.hasher is None:
-            named = pl.col("visitor").replace_strict(hashes, names, default=None)
+            names = history.ids()
+            named = pl.col("visitor").replace_strict(shield.hashes(names), names, default=None)
             rows = rows.with_columns(visitor=named.fill_null(LIVE_PREFIX + pl.col("visitor")))
         # One device with its clock unset must not stretch, or stop, every later analysis.
-        timely = rows.filter(pl.col("time").is_between(first, latest))
+        timely = rows.filter(pl.col("time").is_between(*span))
         if timely.height:
             inputs.add(name, timely)
+        if name in inputs.tables or name in stock.ledger.counts:
+            untimely = rows.height - timely.height
+            counts = RowCounts(untimely, {"live time out of range": untimely})
+            stock.ledger.count(name).add(counts)
         if name not in inputs.tables:
             progress.note(f"No live row of {name} has a time and a place that fit the log.")
-        else:
-            inputs.tables[name].counts.read += rows.height - timely.height
-            inputs.tables[name].counts.drop("live time out of range", rows.height - timely.height)
     progress.note(f"Read {counted(sum(map(len, tables.values())), 'live event')}.")
-    return {"database": database.identity, "through": last}
+    return inputs.tables
 
 
-def _read(database: Database, last: int, known: list[str]) -> dict[str, pl.DataFrame]:
+def _read(database: Database, since: int, last: int, known: list[str]) -> dict[str, pl.DataFrame]:
     frames, contexts = [events.as_frame([])], []
-    for after in range(0, last, _A_READ):
+    for after in range(since, last, _A_READ):
         progress.step("Reading live events", after, last)
         rows = [row.event for row in database.between(after, min(after + _A_READ, last))]
         frames.append(frame := events.as_frame(rows))
@@ -96,14 +99,10 @@ def _context_columns(contexts: list[dict[str, str]], known: list[str]) -> list[s
     return [name for name in known if name in uses] + new[:_MOST_NEW]
 
 
-def _names(inputs: Inputs) -> pl.Series:
-    tables = inputs.tables.values()
-    ids = (categories(table.rows[column]) for table in tables for column in id_columns(table.name))
-    return pl.concat(ids).unique()
-
-
-def _plausible_span(inputs: Inputs) -> tuple[int, int]:
-    times = pl.concat(log.rows["time"] for log in inputs.logs)
-    first, last = times.to_frame().select(pl.min("time"), last=pl.max("time")).row(0)
-    now = 0 if inputs.clock.elapsed else time.time_ns() // 1000
+def _plausible_span(stock: Stock) -> tuple[int, int]:
+    times = [time for log in stock.history.logs for time in stock.history.span(log)]
+    if not times and stock.history.pieces("interactions"):
+        times = stock.history.scan("interactions").select("time").collect()["time"].to_list()
+    now = 0 if stock.clock.elapsed else time.time_ns() // 1000
+    first, last = min(times, default=now), max(times, default=now)
     return first - _YEAR, max(last, min(now, last + 20 * _YEAR)) + _YEAR

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from footfall import progress
-from footfall.analysis.part import Part
+from footfall.analysis.results import Results
 from footfall.nextplace.answers import Answerer
 from footfall.nextplace.cases import NoCasesError, choose_cases
 from footfall.nextplace.evaluate import USUAL_METHODS, accuracy_table
@@ -19,10 +19,10 @@ from footfall.visits.activity import Activity
 _CASES = 10_000  # a tenth of what `next train` takes, since an analysis should not keep one waiting
 
 
-def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOptions) -> Part:
+def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOptions) -> Results:
     """The networks that were tested are the ones kept, with statistics from the whole log."""
     if activity.routes.is_empty():
-        return Part()
+        return Results()
     setting, steps = Setting.with_steps(activity, clues, options)
     chosen = NextPlaceOptions(max_cases=_CASES)
     whole = setting.lesson(steps, chosen)
@@ -30,7 +30,7 @@ def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOption
         cases = choose_cases(activity, steps, chosen)
     except NoCasesError:
         progress.note("Next place was not tested: the log has too few moves between places.")
-        return Part(
+        return Results(
             models={"next": NextPlace.of("ranker", setting, Ranker.learn(whole, quickly=True))}
         )
     lesson = replace(whole, steps=before(steps, cases.split))
@@ -41,7 +41,7 @@ def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOption
         name: Answerer(method, setting.ground).ranks(cases.steps, cases.queries)
         for name, method in methods.items()
     }
-    return Part(
+    return Results(
         tables={"next_place_accuracy": accuracy_table(ranks, cases)},
         models={"next": NextPlace.of("ranker", setting, ranker.recounted(whole))},
     )

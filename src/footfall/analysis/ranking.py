@@ -5,7 +5,8 @@ from contextlib import suppress
 import polars as pl
 
 from footfall import progress
-from footfall.analysis.part import Part
+from footfall.analysis.results import Results
+from footfall.analysis.sample import Sample
 from footfall.errors import InputError
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
@@ -16,16 +17,17 @@ from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import Logs
 from footfall.ranking.model import Ranking
 from footfall.ranking.training import ROUGH, TooLittleError, train
-from footfall.visits.activity import Activity
-from footfall.visits.attendance import STAFF
+from footfall.visits.attendance import STAFF, Attendance
 
 
-def analyse_ranking(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
+def analyse_ranking(
+    inputs: Inputs, activity: Attendance, sample: Sample, options: AnalysisOptions
+) -> Results:
     if "interactions" not in inputs.tables:
-        return Part()
-    part, trial = Part(), None
+        return Results()
+    part, trial = Results(), None
     try:
-        logs = _counted_logs(inputs, activity)
+        logs = _counted_logs(Logs.of(sample.beside_clicks(), inputs.clock), activity)
         recipe, cases = prepare(logs, options.context, activity.rules.visit_gap)
         with suppress(TooLittleError):  # to test, but perhaps not to learn from
             part.tables["ranking_accuracy"], trial = evaluation(cases, tolerance=ROUGH)
@@ -35,9 +37,8 @@ def analyse_ranking(inputs: Inputs, activity: Activity, options: AnalysisOptions
     return part
 
 
-def _counted_logs(inputs: Inputs, activity: Activity) -> Logs:
+def _counted_logs(logs: Logs, activity: Attendance) -> Logs:
     """Staff, and times outside --from and --to, are left out as from every other result."""
-    logs = Logs.of({name: table.rows for name, table in inputs.tables.items()}, inputs.clock)
     staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
     kept = pl.lit(True)
     for rows in (logs.clicks, logs.presence):

@@ -5,7 +5,8 @@ from dataclasses import fields, replace
 import polars as pl
 
 from footfall import progress
-from footfall.analysis.part import Part
+from footfall.analysis.results import Results
+from footfall.analysis.sample import Sample
 from footfall.inputs import Inputs
 from footfall.options import AnalysisOptions, VisitOptions
 from footfall.recommend.cases import split_visits
@@ -15,17 +16,19 @@ from footfall.recommend.options import RecommendOptions
 from footfall.recommend.sources import Log, NothingToLearnError, facts_of, item_log, shop_log
 from footfall.recommend.training import remember
 from footfall.tables import SCHEMAS
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 from footfall.visits.events import with_visits
 
 _VALIDATION_CASES, _TEST_CASES = 900, 400  # `footfall recommend` takes more, and longer
 
 
-def analyse_recommendations(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
+def analyse_recommendations(
+    inputs: Inputs, activity: Attendance, sample: Sample, options: AnalysisOptions
+) -> Results:
     shared = {field.name: getattr(options, field.name) for field in fields(VisitOptions)}
-    chosen, part = RecommendOptions(**shared), Part(facts={"recommendations": None})
+    chosen, part = RecommendOptions(**shared), Results(facts={"recommendations": None})
     try:
-        log = _log(inputs, activity, chosen)
+        log = _log(inputs, activity, sample, chosen)
     except NothingToLearnError:
         return part
     memory = remember(log, log.rows(), chosen)
@@ -40,7 +43,7 @@ def analyse_recommendations(inputs: Inputs, activity: Activity, options: Analysi
     return part
 
 
-def _log(inputs: Inputs, activity: Activity, options: RecommendOptions) -> Log:
+def _log(inputs: Inputs, activity: Attendance, sample: Sample, options: RecommendOptions) -> Log:
     if (table := inputs.tables.get("interactions")) is not None and table.rows.height:
         # Context columns are of no use here.
         roles = pl.selectors.by_name(SCHEMAS[table.name].roles, require_all=False)
@@ -50,4 +53,4 @@ def _log(inputs: Inputs, activity: Activity, options: RecommendOptions) -> Log:
         if rows.height:
             options = replace(options, visit_gap=activity.rules.visit_gap)
             return item_log(rows.rename({"logged": "visitor"}), inputs, options)
-    return shop_log(activity, facts_of(inputs.rows("items")))
+    return shop_log(sample.activity, facts_of(inputs.rows("items")))

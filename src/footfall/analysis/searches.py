@@ -1,17 +1,27 @@
 """The part of an analysis that searches and labels allow."""
 
-from footfall.analysis.part import Part
+from footfall import progress
+from footfall.analysis.folder import Analysis
+from footfall.analysis.results import Results
+from footfall.analysis.sample import Sample
 from footfall.inputs import Inputs
 from footfall.options import AnalysisOptions
-from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
 
 
-def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOptions) -> Part:
+def analyse_searches(
+    inputs: Inputs,
+    activity: Attendance,
+    sample: Sample,
+    options: AnalysisOptions,
+    earlier: Analysis | None,
+) -> Results:
+    """`earlier` is an analysis whose model is to be used again, if it has one."""
     rows = (inputs.rows(name) for name in ("searches", "labels"))
     if activity.counted_visits.is_empty() or not any(
         table is not None and table.height for table in rows
     ):
-        return Part(facts={"searches": None})
+        return Results(facts={"searches": None})
     # Imported here, so that a log with no searches does not wait for the encoder's libraries.
     from footfall.intent.demand import Outcome, search_tables
     from footfall.intent.evaluate import cross_validate
@@ -20,24 +30,32 @@ def analyse_searches(inputs: Inputs, activity: Activity, options: AnalysisOption
     from footfall.intent.judge import has_usable_labels
     from footfall.intent.model import Intent
 
-    evidence = Evidence(wishes := Wishes(inputs, activity, options), activity)
-    use_labels = has_usable_labels(evidence)
-    model = Intent().fit_evidence(evidence, use_labels)
-    verdicts, matcher = model.predict_evidence(evidence), evidence.offer.matcher
-    tables = {
-        "intent": verdicts,
-        **search_tables(wishes, activity, Outcome.of(evidence, verdicts)),
+    wishes, results = Wishes(inputs, activity, options), Results()
+    parts = (Evidence(wishes, each) for each in activity.parts() if each.counted_visits.height)
+    if earlier is not None and earlier.manifest["searches"]:
+        model, use_labels = Intent.load(earlier.folder), earlier.manifest["searches"]["labelled"]
+    else:
+        taught = Evidence(wishes, sample.activity)
+        use_labels = has_usable_labels(taught)
+        results.models["intent"] = model = Intent().fit_evidence(taught, use_labels)
+        accuracy = cross_validate(taught, ["boosting"], [MOVEMENT, ALL], use_labels)
+        if accuracy is not None:
+            results.tables["intent_accuracy"] = accuracy
+        if sample.is_everyone:
+            parts = (each for each in [taught])  # whose features are worked out already
+    progress.step("Judging intent")
+    found = Outcome.joined(Outcome.of(each, model.predict_evidence(each)) for each in parts)
+    matcher = wishes.offer.matcher
+    results.tables |= {
+        "intent": found.verdicts,
+        **search_tables(wishes, activity, found),
         "shop_categories": matcher.shops,
     }
-    if (
-        accuracy := cross_validate(evidence, ["boosting"], [MOVEMENT, ALL], use_labels)
-    ) is not None:
-        tables["intent_accuracy"] = accuracy
-    facts = {
+    results.facts["searches"] = {
         "encoder": matcher.encoder_name,
         "fallback": matcher.fallback,
         "labelled": use_labels,
-        "stock_is_known": evidence.offer.knows_its_stock,
-        "share_in_visits": evidence.placed_searches.height / max(1, evidence.searches.height),
+        "stock_is_known": wishes.offer.knows_its_stock,
+        "share_in_visits": found.placed_searches.height / max(1, wishes.searches.height),
     }
-    return Part(tables, {"searches": facts}, {"intent": model})
+    return results

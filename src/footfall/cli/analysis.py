@@ -1,4 +1,4 @@
-"""analyze, demo, simulate and export."""
+"""analyze, update, demo, simulate and export."""
 
 from functools import partial
 from pathlib import Path
@@ -10,33 +10,69 @@ import footfall
 from footfall.cli.flags import with_options, with_tables
 from footfall.cli.server import Port, until_stopped
 from footfall.cli.terminal import deliver, printable, say, working
-from footfall.options import AnalysisOptions
+from footfall.options import FIXED_OPTIONS, AnalysisOptions
 from footfall.wording import counted
 
 commands = typer.Typer()
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
 
 
+Live = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DIR|URL", help="Add a server's events: give the folder it serves, or its database."
+    ),
+]
+Workers = Annotated[
+    str | None,
+    typer.Option(metavar="N", help="Share the work among processes. Default: threads of one."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send the work to a Dask cluster.")
+]
+_TABLES = (
+    *("places", "sensors", "visitors", "counts", "searches", "labels", "links"),
+    *("interactions", "items"),
+)
+
+
 @commands.command()
 @with_options(AnalysisOptions)
-@with_tables("places", "sensors", "visitors", "counts", "searches", "labels", "links")
-@with_tables("interactions", "items")
+@with_tables(*_TABLES)
 def analyze(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
     out: Folder,
-    live: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DIR|URL",
-            help="Add a server's events: give the folder it serves, or its database.",
-        ),
-    ] = None,
+    live: Live = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
     """Turn a log into visits, parties, a forecast and a report."""
+    options |= {"live": live, "workers": workers, "scheduler": scheduler}
     with working():
-        analysis = footfall.analyze(source, out=out, live=live, **options)
+        analysis = footfall.analyze(source, out=out, **options)
     _tell(analysis)
+
+
+@commands.command()
+@with_options(AnalysisOptions, but=FIXED_OPTIONS)
+@with_tables(*_TABLES)
+def update(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")],
+    source: Annotated[
+        Path | None, typer.Argument(metavar="[INPUT]", help="A new log, or a folder of tables.")
+    ] = None,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Fit the models again.")] = False,
+    live: Live = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    **options: Any,
+) -> None:
+    """Add new rows to an analysis. Options default to its own."""
+    options |= {"live": live, "workers": workers, "scheduler": scheduler}
+    with working():
+        analysis = footfall.update(folder, source, retrain=retrain, **options)
+    _tell(analysis, advise=False)
 
 
 @commands.command()
@@ -57,12 +93,12 @@ def demo(
         until_stopped(partial(serve_demo, analysis.folder, port), "The live page is at")
 
 
-def _tell(analysis: "footfall.Analysis") -> None:
+def _tell(analysis: "footfall.Analysis", advise: bool = True) -> None:
     for name, rows in analysis.manifest["rows"].items():
         if rows["not_used"]:
             reasons = ", ".join(f"{why}: {count:,}" for why, count in rows["not_used"].items())
             say(f"Used {rows['used']:,} of {rows['read']:,} rows of {name} ({reasons}).")
-    for advice in analysis.manifest["advice"]:
+    for advice in analysis.manifest["advice"] * advise:
         say(advice)
     visits, visitors = analysis["summary"].select("visits", "visitors").row(0)
     found = f"{counted(visits, 'visit')} by {counted(visitors, 'visitor')}"

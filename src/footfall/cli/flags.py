@@ -1,7 +1,7 @@
 """Command-line flags made from the option classes, and the arguments that commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
@@ -61,9 +61,11 @@ def _path(text: str) -> Path:
         raise typer.Exit(2) from None
 
 
-def with_options(options: type[ReadOptions]) -> Callable[[_Command], _Command]:
+def with_options(
+    options: type[ReadOptions], *, but: Collection[str] = ()
+) -> Callable[[_Command], _Command]:
     """Give a command a flag for each field. They reach it as keywords, None if not given."""
-    return _adding([_parameter(field) for field in fields(options)])
+    return _adding([_parameter(field) for field in fields(options) if field.name not in but])
 
 
 def with_tables(*names: str) -> Callable[[_Command], _Command]:

@@ -61,7 +61,7 @@ class LiveIntent:
 
         A search that follows their last visit counts as the start of the next.
         """
-        inputs = Inputs({}, self.offer.venue, self._calendar.clock, None)
+        inputs = Inputs({}, self.offer.venue, self._calendar.clock)
         made = pl.DataFrame(typed, {"time": pl.Int64, "query": pl.String}, orient="row")
         for name, rows in {**logs, "searches": made}.items():
             if rows.height:

@@ -158,6 +158,18 @@ def _tastes(activity: Attendance, habits: pl.DataFrame) -> Iterator[_Trait]:
         yield _Trait(own["dwell"].fill_null(0), category, weight=0.7)
 
 
+def describing(table: pl.DataFrame) -> pl.DataFrame:
+    """The visitors table without the columns that no profile could use, such as names."""
+
+    def is_of_use(column: pl.Series) -> bool:
+        text = as_text(column).drop_nulls().str.strip_chars()
+        is_numeric = 2 * text.cast(pl.Float64, strict=False).count() > len(text)
+        is_private = _PRIVATE.search(column.name.replace("_", " "))
+        return not is_private and (is_numeric or text.n_unique() <= 2 * _MOST_VALUES)
+
+    return table.select(it for it in table if it.name in ("visitor", "staff") or is_of_use(it))
+
+
 def _attributes(
     activity: Attendance, habits: pl.DataFrame, table: pl.DataFrame | None
 ) -> Iterator[_Trait]:

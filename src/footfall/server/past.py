@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from footfall.analysis.folder import Analysis
-from footfall.analysis.history import history_file
 from footfall.kernels import Ints
 from footfall.server.shelves import PackedLog, Shelf
 from footfall.store import events
+from footfall.store.history import History
 from footfall.store.key import Hasher
-from footfall.tables import LOGS, SECOND
+from footfall.tables import SECOND
 from footfall.visits.attendance import STAFF
 
 _EXPECTED = 1_000  # queries
@@ -27,6 +27,7 @@ class Past:
 
     def __init__(self, analysis: Analysis, hasher: Hasher) -> None:
         self._analysis, self._hasher = analysis, hasher
+        self._kept = History.open(analysis.folder, analysis.manifest)
         visits = _in_micros(analysis["visits"])
         self._marks = visits.select(pl.col("visitor").unique())
         self._marks = self._marks.with_columns(mark=self._computed(self._marks["visitor"]))
@@ -36,9 +37,7 @@ class Past:
         self.searches = Shelf(searches := self._history("searches"), self._marked)
         self.commonest_queries = searches["query"].value_counts(sort=True)["query"].head(_EXPECTED)
         self.interactions = Shelf(self._history("interactions"), self._marked)
-        self.logs = {
-            name: PackedLog(packed, self._marked) for name in LOGS if (packed := self._packed(name))
-        }
+        self.logs = {log: PackedLog(self._kept, log, self._marked) for log in self._kept.logs}
         self.results = {
             name: Shelf(_in_micros(analysis[name]), self._marked)
             for name in analysis.tables
@@ -83,14 +82,9 @@ class Past:
         }
         return {name: rows for name, rows in logs.items() if rows.height}
 
-    def _packed(self, table: str) -> bytes | None:
-        name = history_file(table)
-        is_kept = name in self._analysis.manifest["files"]
-        return (self._analysis.folder / name).read_bytes() if is_kept else None
-
     def _history(self, table: str) -> pl.DataFrame:
-        if packed := self._packed(table):
-            return pl.read_parquet(packed)
+        if (rows := self._kept.read(table)) is not None:
+            return rows if table == "links" else rows.sort("visitor", "time", maintain_order=True)
         return pl.DataFrame(schema={"visitor": pl.String, "time": pl.Int64, **_NONE[table]})
 
     def _is_personal(self, table: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import Ints
+from footfall.store.history import History
 
 Marker = Callable[[pl.Series], Ints]  # from a folder's visitor ids to the database's marks
 _UNPACKED_ROWS = 2_000_000  # some 80 MB
@@ -48,25 +49,33 @@ class PackedLog:
     It is held in memory because its folder may be replaced, or broken, while it is in service.
     """
 
-    def __init__(self, packed: bytes, marker: Marker) -> None:
-        log = pl.scan_parquet(packed)
-        index = (
-            log.with_row_index("first")
-            .group_by("visitor")
-            .agg(pl.min("first"), size=pl.len(), latest=pl.max("time"))
-            .collect(engine="streaming")
+    def __init__(self, history: History, log: str, marker: Marker) -> None:
+        names = history.pieces(log)
+        pieces = [pl.scan_parquet(history.files[name].read_bytes()) for name in names]
+        index = pl.concat(
+            history.index(name).with_columns(piece=n, stop=pl.col("rows").cum_sum())
+            for n, name in enumerate(names)
         )
-        self._index = Shelf(index.select("visitor", "first", "size"), marker)
-        last = log.join(index.lazy().select("visitor", time="latest"), ["visitor", "time"])
-        self.last_rows = Shelf(last.collect(engine="streaming"), marker)
-        self._rows: pl.DataFrame | pl.LazyFrame = log.drop("visitor")
-        if index["size"].sum() <= _UNPACKED_ROWS:
-            self._rows = self._rows.collect().rechunk()
+        self._index = Shelf(index.select("visitor", "piece", "stop", "rows"), marker)
+        latest = index.lazy().group_by("visitor").agg(time=pl.max("last"))
+        last = pl.concat(pieces, how="diagonal_relaxed").join(latest, ["visitor", "time"])
+        self.last_rows = Shelf(last.collect(engine="streaming").unique(), marker)
+        self._pieces = [piece.drop("visitor") for piece in pieces]
+        self._unpacked = []
+        if index["rows"].sum() <= _UNPACKED_ROWS:
+            self._unpacked = [piece.collect().rechunk() for piece in self._pieces]
 
     def of(self, mark: int | None, most: int | None = None) -> pl.DataFrame:
         """A visitor's rows, or the latest of them."""
-        for first, size in self._index.of(mark).rows():
-            taken = min(size, most or size)
-            rows = self._rows.slice(first + size - taken, taken)
-            return rows.collect() if isinstance(rows, pl.LazyFrame) else rows
-        return self.last_rows.none
+        wanted = [
+            (piece, stop - (taken := min(rows, most or rows)), taken)
+            for piece, stop, rows in self._index.of(mark).rows()
+        ]
+        if self._unpacked:
+            found = [self._unpacked[piece].slice(*rows) for piece, *rows in wanted]
+        else:
+            found = pl.collect_all(self._pieces[piece].slice(*rows) for piece, *rows in wanted)
+        if len(found) < 2:
+            return found[0] if found else self.last_rows.none
+        merged = pl.concat(found, how="diagonal_relaxed").unique(maintain_order=True)
+        return merged.sort("time", maintain_order=True).tail(most or merged.height)

@@ -29,7 +29,7 @@ SIGHTINGS = pl.Schema(
 def sightings_of(
     rows: pl.DataFrame, venue: Venue, calendar: Calendar, rules: Rules
 ) -> pl.DataFrame:
-    inputs, parts = Inputs({}, venue, calendar.clock, None), [SIGHTINGS.to_frame()]
+    inputs, parts = Inputs({}, venue, calendar.clock), [SIGHTINGS.to_frame()]
     for kind in events.MOVES:
         if (table := events.as_table(rows, kind)).height:
             inputs.add(events.TABLE_OF[kind], table)

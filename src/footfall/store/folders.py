@@ -148,7 +148,7 @@ def _link(source: Path, target: Path) -> None:
         paths.copy(source, target)
 
 
-ANALYSIS = FolderKind("footfall analysis", "manifest.json", version=1)
+ANALYSIS = FolderKind("footfall analysis", "manifest.json", version=2)
 MODEL = FolderKind("footfall model", "model.json", version=1)
 IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
 EXPORT = FolderKind("footfall export", "export.json", version=1)

@@ -30,6 +30,10 @@ class Projection:
         centre = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).round(5)
         return cls(*centre.tolist())
 
+    def rounded(self) -> "Projection":
+        """So that a few more rows do not move the map, and with it the grid of spots."""
+        return Projection(round(self.lat, 1), round(self.lon, 1))
+
     @cached_property
     def _map(self) -> Any:
         import pyproj  # slow to import, and logs in metres never need it

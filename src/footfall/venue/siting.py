@@ -61,7 +61,7 @@ class Site:
             told = ", but ".join(f"{origin} has {min(has)}" for origin, has in systems.items())
             raise InputError(f"{told}. Give all of them the same kind of coordinates.")
         in_metres = systems and _METRES in shared
-        return None if in_metres or not self._centres else self._centres[0][1]
+        return None if in_metres or not self._centres else self._centres[0][1].rounded()
 
     def clock(self, timezone: str | None, logs: Sequence[Table], needs_zone: bool) -> Clock:
         """`needs_zone` is for results in local days and hours, which UTC would make wrong."""

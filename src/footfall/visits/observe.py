@@ -32,7 +32,7 @@ class Observed:
 
 def choose_rules(inputs: Inputs, options: StayOptions) -> Rules:
     venue, fixes = inputs.venue, inputs.rows("positions")
-    gap = choose_visit_gap(max(inputs.logs, key=lambda log: log.rows.height).rows, options)
+    gap = choose_visit_gap(max(inputs.logs, key=lambda log: log.counts.used).rows, options)
     open_area = "presence" not in inputs.tables and not (venue.outlines or venue.drawn.any())
     staff_hours = 0.0 if options.checkins or open_area else options.staff_hours
     rules = Rules(options.checkins, gap, options.min_stay, staff_hours)

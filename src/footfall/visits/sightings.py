@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from footfall import progress
-from footfall.io.ids import categories
+from footfall.io.ids import categories, in_natural_order
 from footfall.kernels import Bools, Ints, frozen, ints, ranges, run_edges
 from footfall.tables import SECOND
 from footfall.tracks.stops import detect_stops
@@ -54,17 +54,27 @@ def _framed(seen: Seen, visitor: pl.Series) -> pl.DataFrame:
     return pl.DataFrame(seen._asdict() | {"visitor": visitor})
 
 
+def logged_places(rows: pl.LazyFrame, venue: Venue, ids: pl.Series | None = None) -> pl.DataFrame:
+    """The places that a log names, or those of `ids`, with x and y if its rows have coordinates."""
+    projection = venue.projection if "lat" in rows.collect_schema() else None
+    medians = [] if projection is None else [pl.col("lat", "lon").median()]
+    found = rows.group_by("place").agg(medians).collect(engine="streaming")
+    found = found.cast({"place": pl.String})
+    ids = in_natural_order(found["place"]) if ids is None else ids
+    found = ids.to_frame("place").join(found, on="place", how="left", maintain_order="left")
+    if projection is None:
+        return found
+    x, y = projection.to_metres(found["lat"].to_numpy(), found["lon"].to_numpy())
+    known = pl.when(pl.col("x").is_finite()).then(pl.col("x", "y"))
+    return found.select("place", x=x, y=y).with_columns(known)
+
+
 def from_presence(
     rows: pl.DataFrame, venue: Venue, calendar: Calendar
 ) -> tuple[pl.DataFrame, Venue]:
     logged = pl.DataFrame({"place": categories(rows["place"])})
-    if "lat" in rows.columns and venue.projection is not None:
-        where = rows.group_by("place").agg(pl.col("lat", "lon").median()).cast({"place": pl.String})
-        where = logged.join(where, on="place", how="left", maintain_order="left")
-        x, y = venue.projection.to_metres(where["lat"].to_numpy(), where["lon"].to_numpy())
-        logged = logged.with_columns(x=x, y=y).with_columns(
-            pl.when(pl.col("x").is_finite()).then(pl.col("x", "y"))
-        )
+    if "lat" in rows.columns:
+        logged = logged_places(rows.lazy(), venue, logged["place"])
     venue, codes = venue.including(logged)
     place = codes[rows["place"].to_physical().to_numpy()]
     start = ints(rows["time"])

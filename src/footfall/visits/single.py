@@ -48,7 +48,7 @@ def observe_one(
 def observe_frames(
     logs: Mapping[str, pl.DataFrame], venue: Venue, calendar: Calendar, rules: Rules
 ) -> tuple[Seen, Venue]:
-    inputs = Inputs({}, venue, calendar.clock, None)
+    inputs = Inputs({}, venue, calendar.clock)
     for name, rows in logs.items():
         inputs.add(name, rows.with_columns(visitor=pl.lit("")))
     inputs.tables = {log.name: log for log in inputs.logs if log.rows.height}

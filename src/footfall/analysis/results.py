@@ -1,4 +1,4 @@
-"""What one capability adds to an analysis."""
+"""What an analysis is to hold, or what one capability adds to that."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +12,12 @@ class Model(Protocol):
 
 
 @dataclass
-class Part:
+class Results:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)  # entries of the manifest
     models: dict[str, Model] = field(default_factory=dict)  # by the command that trains each
-    files: dict[str, bytes] = field(default_factory=dict)  # by their path in the folder
+    linked: dict[str, Path] = field(default_factory=dict)  # files, by their name in the folder
+
+    def add(self, other: "Results") -> None:
+        for name, entries in vars(self).items():
+            entries.update(getattr(other, name))

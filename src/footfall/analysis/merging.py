@@ -1,0 +1,56 @@
+"""New rows beside those that a history has: adding a file twice must change nothing."""
+
+import polars as pl
+
+from footfall.intent.profiles import describing
+from footfall.io.paths import scan_parquet
+from footfall.io.reader import Table
+from footfall.io.stacking import stacked
+from footfall.store.history import History
+from footfall.tables import RowCounts
+
+_WHOLE = ("places", "sensors")  # a new table takes the old one's place
+_KEYS = {"visitors": ["visitor"], "items": ["item"], "labels": ["visitor", "time"]}
+_REPLACED = "replaced by a newer row"
+_AS_TEXT = pl.col(pl.Enum).cast(pl.String)
+
+
+def merged(old: pl.DataFrame | None, new: Table, counts: RowCounts) -> pl.DataFrame | None:
+    """The table after the new rows have come, or None if that is as it was. Updates `counts`."""
+    rows = describing(new.rows) if new.name == "visitors" else new.rows
+    if new.name in _WHOLE:
+        counts.read, counts.not_used = new.counts.read, dict(new.counts.not_used)
+        return None if old is not None and old.equals(rows.with_columns(_AS_TEXT)) else rows
+    counts.add(new.counts)
+    if old is None:
+        return rows
+    both = stacked(new.name, [old, rows])
+    old, rows = both[: old.height], both[old.height :]
+    # A counter's reading for the hour under way is higher in the next export.
+    keys = both.drop("entries").columns if new.name == "counts" else _KEYS.get(new.name)
+    kept = old
+    if keys is not None:
+        is_outdated = _are_among(old.select(keys), rows) & ~_are_among(old, rows)
+        counts.drop(_REPLACED, int(is_outdated.sum()))
+        kept = old.filter(~is_outdated)
+    added = rows.filter(~_are_among(rows, kept))
+    counts.drop("duplicate", rows.height - added.height)
+    return pl.concat([kept, added]) if added.height or kept.height < old.height else None
+
+
+def unseen_rows(rows: pl.DataFrame, log: str, earlier: History) -> pl.DataFrame:
+    """Those that no piece of the log has. Only pieces that overlap them in time are read."""
+    first, last = rows.select(pl.min("time"), last=pl.max("time")).row(0)
+    for piece in earlier.pieces(log) if rows.height else ():
+        if earlier.index(piece).filter(pl.col("last") >= first, pl.col("first") <= last).height:
+            old = scan_parquet(earlier.files[piece]).filter(pl.col("time").is_between(first, last))
+            both = pl.concat([rows.with_columns(_AS_TEXT), old.collect()], how="diagonal_relaxed")
+            rows = rows.filter(~_are_among(both[: rows.height], both[rows.height :]))
+    return rows
+
+
+def _are_among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """By the columns of `rows`."""
+    numbered = rows.with_row_index("\0")  # no table has a column of that name
+    found = numbered.join(others, on=rows.columns, how="semi", nulls_equal=True)["\0"]
+    return pl.zeros(rows.height, pl.Boolean, eager=True).scatter(found, True)

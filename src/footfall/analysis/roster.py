@@ -1,0 +1,125 @@
+"""The visitors of a history's logs in order, and where each one's rows lie."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from footfall.inputs import Inputs
+from footfall.io.clock import Clock
+from footfall.io.ids import in_natural_order
+from footfall.io.paths import scan_parquet
+from footfall.kernels import Ints, ints, ranges
+from footfall.store.history import History
+from footfall.venue.venue import Venue
+
+_WORTH_SKIPPING = 100_000  # rows of other visitors
+
+
+class _Stretches(NamedTuple):
+    """Visitors' rows in one piece. All are arrays with an entry for each visitor, but `path`."""
+
+    path: Path
+    visitor: Ints
+    first_row: Ints
+    stop_row: Ints
+    last_time: Ints
+
+    def take(self, chosen: np.ndarray | slice) -> "_Stretches":
+        return _Stretches(self.path, *(column[chosen] for column in self[1:]))
+
+
+@dataclass(frozen=True)
+class Share:
+    """Some visitors, and enough to read their rows on another machine. Codes are among `ids`."""
+
+    ids: pl.Series
+    pieces: dict[str, list[_Stretches]]  # by log
+
+    def only_in(self, paths: Collection[Path]) -> "Share":
+        pieces = {log: [it for it in own if it.path in paths] for log, own in self.pieces.items()}
+        return Share(self.ids, pieces)
+
+    def read(self, venue: Venue, clock: Clock, since: Ints | None = None) -> Inputs:
+        """Their logs, or each visitor's rows from a time of their own."""
+        inputs, everyone = Inputs({}, venue, clock), self.ids.cast(pl.Enum(self.ids))
+        for log, pieces in self.pieces.items():
+            if since is not None:
+                pieces = [it.take(it.last_time >= since[it.visitor]) for it in pieces]
+            if reads := [each for piece in pieces for each in _neighbours(piece)]:
+                frames = map(_owned, reads, pl.collect_all(map(_slice, reads)))
+                rows = pl.concat(frames, how="diagonal_relaxed")
+                if since is not None:
+                    rows = rows.filter(ints(rows["time"]) >= since[ints(rows["visitor"])])
+                inputs.add(log, rows.with_columns(visitor=everyone.gather(rows["visitor"])))
+        return inputs
+
+
+def _neighbours(piece: _Stretches) -> list[_Stretches]:
+    """In groups that lie close enough together to be read at once."""
+    apart = np.flatnonzero(piece.first_row[1:] - piece.stop_row[:-1] > _WORTH_SKIPPING) + 1
+    edges = pairwise([0, *apart, len(piece.visitor)])
+    return [piece.take(slice(low, high)) for low, high in edges if high > low]
+
+
+def _slice(read: _Stretches) -> pl.LazyFrame:
+    first, stop = int(read.first_row[0]), int(read.stop_row[-1])
+    return scan_parquet(read.path).slice(first, stop - first).drop("visitor")
+
+
+def _owned(read: _Stretches, rows: pl.DataFrame) -> pl.DataFrame:
+    sizes = read.stop_row - read.first_row
+    if sizes.sum() < rows.height:
+        rows = rows[ranges(read.first_row, read.stop_row)[1] - read.first_row[0]]
+    return rows.insert_column(0, pl.Series("visitor", np.repeat(read.visitor, sizes), pl.UInt32))
+
+
+class Roster:
+    def __init__(self, history: History) -> None:
+        indexes = {it: history.index(it) for log in history.logs for it in history.pieces(log)}
+        named = (index["visitor"] for index in indexes.values())
+        self.ids = in_natural_order(pl.concat(named)).alias("visitor")
+        self.span: tuple[int, int] = (
+            pl.concat(indexes.values()).select(pl.min("first"), pl.max("last")).row(0)
+        )
+        coded = pl.Enum(self.ids)
+
+        def stretches(piece: str) -> _Stretches:
+            index = indexes[piece]
+            stop = ints(index["rows"]).cumsum()
+            visitor, last = ints(index["visitor"].cast(coded)), ints(index["last"])
+            return _Stretches(history.files[piece], visitor, stop - ints(index["rows"]), stop, last)
+
+        self._pieces = {log: list(map(stretches, history.pieces(log))) for log in history.logs}
+        self.rows = {log: np.zeros(len(self.ids), np.int64) for log in history.logs}  # by visitor
+        for log, piece in ((log, it) for log, own in self._pieces.items() for it in own):
+            self.rows[log][piece.visitor] += piece.stop_row - piece.first_row
+        self.all_rows: Ints = np.sum(list(self.rows.values()), axis=0)
+
+    def share(self, visitors: Ints, logs: Collection[str] | None = None) -> Share:
+        """For rising codes."""
+
+        def theirs(piece: _Stretches) -> _Stretches:
+            near = piece.take(slice(*np.searchsorted(piece.visitor, [low, high])))
+            own = np.searchsorted(visitors, near.visitor)
+            return near._replace(visitor=own).take(visitors[own] == near.visitor)
+
+        low, high = (visitors[0], visitors[-1] + 1) if len(visitors) else (0, 0)
+        pieces = {log: list(map(theirs, self._pieces[log])) for log in logs or self._pieces}
+        return Share(self.ids.gather(visitors), pieces)
+
+    def divided(self, rows: int) -> list[int]:
+        """Edges between parts of about so many rows at most. No visitor is divided."""
+        so_far = self.all_rows.cumsum()
+        parts = -(-int(so_far[-1]) // rows)
+        inner = np.searchsorted(so_far, np.arange(1, parts) * so_far[-1] / parts) + 1
+        return sorted({0, *inner.tolist(), len(so_far)})
+
+    def thinned(self, visitors: Ints, rows: int) -> Ints:
+        """Evenly spread among these, as many as have about so many rows."""
+        step = max(1.0, self.all_rows[visitors].sum() / rows)
+        return visitors.take(np.arange(0, len(visitors), step).astype(np.int64))
