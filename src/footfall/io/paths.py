@@ -72,6 +72,8 @@ def scan_parquet(path: Path) -> "pl.LazyFrame":
 
     access = _object(path).access_for_polars() if is_remote(path) else {}
     name = str(path) if is_remote(path) else path.absolute()  # Polars would expand a leading ~
+    if not str(name).isascii() and not is_remote(path):
+        return pl.scan_parquet(path.open("rb"))  # Polars cannot name a file in every locale
     return pl.scan_parquet(name, glob=False, hive_partitioning=False, **access)
 
 

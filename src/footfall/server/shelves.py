@@ -61,7 +61,7 @@ class PackedLog:
         last = pl.concat(pieces, how="diagonal_relaxed").join(latest, ["visitor", "time"])
         self.last_rows = Shelf(last.collect(engine="streaming").unique(), marker)
         self._pieces = [piece.drop("visitor") for piece in pieces]
-        self._unpacked = []
+        self._unpacked: list[pl.DataFrame] = []
         if index["rows"].sum() <= _UNPACKED_ROWS:
             self._unpacked = [piece.collect().rechunk() for piece in self._pieces]
 
@@ -71,6 +71,7 @@ class PackedLog:
             (piece, stop - (taken := min(rows, most or rows)), taken)
             for piece, stop, rows in self._index.of(mark).rows()
         ]
+        found: list[pl.DataFrame]
         if self._unpacked:
             found = [self._unpacked[piece].slice(*rows) for piece, *rows in wanted]
         else:

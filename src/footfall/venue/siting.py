@@ -33,11 +33,8 @@ class Site:
 
     def __init__(self, tables: Sequence[Table], projection: Projection | None = None) -> None:
         self._tables = tables
-        self._degrees = {table.name: found for table in tables if (found := _in_degrees(table))}
         self._centres = [
-            (table, Projection.around(*self._degrees[table.name]))
-            for table in tables
-            if table.name in self._degrees
+            (table, Projection.around(*found)) for table in tables if (found := _in_degrees(table))
         ]
         self.projection = projection or self._shared_projection()
         for (first, here), (second, there) in zip(self._centres, self._centres[1:], strict=False):
@@ -50,7 +47,7 @@ class Site:
     def _shared_projection(self) -> Projection | None:
         systems = {}
         for table in self._tables:
-            has = {_DEGREES} if table.name in self._degrees else set()
+            has = {_DEGREES for each, _ in self._centres if each is table}
             has_x = "x" in table.rows.columns and table.rows["x"].count()
             if has_x or (not has and shapely.is_geometry(shapes_of(table)).any()):
                 has.add(_METRES)
