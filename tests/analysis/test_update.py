@@ -19,7 +19,7 @@ LOGS = {
     "presence": (messy_presence(10), {"places": PLACES}),
     "in hours": (messy_presence(11), {"places": PLACES, "opening_hours": "9:00-2:00"}),
     "check-ins": (messy_presence(12), {"checkins": True, "visit_gap": "3h"}),
-    "positions": (messy_positions(13), {"stop_radius": 10, "min_stay": 3600}),
+    "positions": (messy_positions(13), {"stop_radius": 10, "min_stay": 3600, "visit_gap": 1800}),
 }
 
 
