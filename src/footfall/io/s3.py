@@ -93,10 +93,18 @@ class ObjectPath(S3Path):
         return _store(_settings())
 
     def _details(self) -> dict[str, Any]:
+        if hasattr(self, "_listed"):
+            return self._listed
         try:
-            return getattr(self, "_listed", None) or dict(self.fs.info(self.path))
+            details = dict(self.fs.info(self.path))
         except FileNotFoundError:
             return {"type": None}
+        bucket, _, key = self.path.partition("/")
+        if key and details["type"] == "directory":
+            # Some stores go on showing a folder whose last object is gone.
+            below = self.fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=f"{key}/", MaxKeys=1)
+            return details if below.get("Contents") else {"type": None}
+        return details
 
     def exists(self, *, follow_symlinks: bool = True) -> bool:
         return self._details()["type"] is not None
