@@ -15,9 +15,12 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour. Each script can be run alone.
+# Over an hour. Each script can be run alone, and sweep.py --help shows how to run a part of it.
 bench: .venv/.installed-bench .venv/.kernels
-	for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+	$(BIN)/python benchmarks/sweep.py --cold
+	for script in $(filter-out %/sweep.py,$(wildcard benchmarks/[a-z]*.py)); do \
+		echo "== $$script"; $(BIN)/python $$script || exit; \
+	done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "footfall needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -11,6 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footfall import find_groups, mine_groups
+from footfall.groups.guidance import choose_limits
+from footfall.groups.mining import Groups
+from footfall.groups.motion import read_motion
+from footfall.options import GroupOptions
 
 WAYS = [("vg-growth", "probe"), ("agp", "cuboid"), ("tvg-growth", "sphere"), ("atgp", "none")]
 KEEPS = ("maximal", "closed", "all")
@@ -58,8 +62,11 @@ def as_dict(members):
 
 def check(log, expected, **options):
     weights = {group: weight for group, (weight, _) in expected.items()}
+    motion, chosen = read_motion(log, None, options)  # once, since reading takes the longest
+    limits = choose_limits(motion, chosen)
     for keep in KEEPS:
-        results = [mine_groups(log, keep=keep, algorithm=a, pruning=p, **options) for a, p in WAYS]
+        ways = (options | {"keep": keep, "algorithm": a, "pruning": p} for a, p in WAYS)
+        results = [Groups(motion, GroupOptions.of(way), limits) for way in ways]
         assert as_dict(results[0].members) == pytest.approx(kept(weights, keep), abs=1e-7)
         assert all(a.members.equals(b.members) for a, b in pairwise(results))
     members = results[0].members.group_by("group").agg("visitor")

@@ -6,21 +6,27 @@ import platform
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_UNUSED = ("sklearn", "pandas", "dask", "matplotlib")
+# Modules that import these if they can, for features that we do not use.
+_UNUSED = {"numba.np.arraymath": ("scipy.linalg",)}
+if platform.machine() != "aarch64":  # where scikit-learn may fail to load after LightGBM
+    _UNUSED["lightgbm"] = ("sklearn", "pandas", "dask", "matplotlib")
 
 
 def hurry() -> None:
     # Imports make a million objects and little garbage, and at the exit none needs finding.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    if platform.machine() != "aarch64":  # where scikit-learn may fail to load after LightGBM
-        sys.meta_path.insert(0, _BareLightGBM())
+    sys.meta_path.insert(0, _WithoutUnused())
 
 
-class _BareLightGBM:
-    """Hides from LightGBM, while it loads, the optional libraries that would cost it a second."""
+class _WithoutUnused:
+    """Hides a library only while the module that has no need of it is loading."""
 
     def find_spec(self, name: str, *_: object) -> None:
-        spec = getattr(sys.modules.get("lightgbm"), "__spec__", None)
-        if name in _UNUSED and getattr(spec, "_initializing", False):
-            raise ModuleNotFoundError(name=name)
+        for importer, unused in _UNUSED.items():
+            if name in unused and importer in sys.modules and _is_loading(importer):
+                raise ModuleNotFoundError(name=name)
+
+
+def _is_loading(module: str) -> bool:
+    return getattr(sys.modules[module].__spec__, "_initializing", False)
