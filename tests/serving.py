@@ -112,10 +112,10 @@ class Server(Calls):
 class Workers(Calls):
     """In this process, so quick to start. They share a database, and answer in turn."""
 
-    def __init__(self, folder, count=1, database=None):
+    def __init__(self, folder, count=1, database=None, opt_out=()):
         self.database = database or default_url(folder)
         open_database(self.database, create=True).close()
-        settings, counters = Settings(folder, self.database, TOKEN), shared_counters(count)
+        settings, counters = Settings(folder, self.database, TOKEN, opt_out), shared_counters(count)
         self.services = [Service(settings, Metrics(counters, n)) for n in range(count)]
         apps = [Application(Api(it).routes, Tokens(TOKEN), it.metrics) for it in self.services]
         self._apps, self._loop = itertools.cycle(apps), asyncio.new_event_loop()

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from footfall.intent.profiles import find_profiles
     from footfall.nextplace.evaluate import evaluate_next_place
     from footfall.nextplace.model import NextPlace
+    from footfall.privacy.exporting import export_visitor
+    from footfall.privacy.forgetting import forget
     from footfall.ranking.evaluate import evaluate_ranking
     from footfall.ranking.model import Ranking
     from footfall.recommend.evaluate import evaluate_recommendations
@@ -58,6 +60,8 @@ _HOMES = {
     "read_table": "inputs",
     "import_tables": "importing.writing",
     "inspect": "importing.inspection",
+    "forget": "privacy.forgetting",
+    "export_visitor": "privacy.exporting",
     "serve": "server.run",
     "replay": "server.replay",
     "Recommender": "recommend.model",
@@ -84,11 +88,13 @@ __all__ = [
     "evaluate_next_place",
     "evaluate_ranking",
     "evaluate_recommendations",
+    "export_visitor",
     "find_calendar_groups",
     "find_groups",
     "find_parties",
     "find_profiles",
     "find_visits",
+    "forget",
     "import_tables",
     "inspect",
     "link_categories",

@@ -27,6 +27,7 @@ class Mall:
 
     def __init__(self, root):
         self.whole, self.early, self.results = root / "whole", root / "early", root / "results"
+        self.served = root / "served"
         simulate(self.whole, visitors=700, days=13, seed=3, format="parquet")
         with (self.whole / "footfall.toml").open("a") as settings:
             settings.write('encoder = "tfidf"\n')
@@ -59,8 +60,8 @@ def mall(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def server(mall):
-    """Shared, so a test keeps to visitors of its own."""
-    with Server(mall.results, "--workers", 2) as running:
+    """Shared, so a test keeps to visitors of its own. Over a copy, which erasing changes."""
+    with Server(shutil.copytree(mall.results, mall.served), "--workers", 2) as running:
         yield running
 
 

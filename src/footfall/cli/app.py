@@ -13,6 +13,7 @@ from footfall.cli import (
     importing,
     intent,
     nextplace,
+    privacy,
     ranking,
     recommend,
     semantics,
@@ -40,6 +41,7 @@ app.add_typer(nextplace.commands, name="next")
 app.add_typer(recommend.commands, name="recommend")
 app.add_typer(ranking.commands, name="rank")
 app.add_typer(server.commands)
+app.add_typer(privacy.commands)
 accept_s3(app)
 
 

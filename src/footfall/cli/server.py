@@ -47,6 +47,10 @@ def serve(
             "Default: DIR.live/events.sqlite.",
         ),
     ] = None,
+    opt_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A list of ids whose events are dropped. Repeatable."),
+    ] = None,
 ) -> None:
     """Take live events, and answer over HTTP, with a live page."""
     # Read when NumPy is imported. Idle threads spin, and would take the cores from the workers.
@@ -55,6 +59,7 @@ def serve(
     from footfall.server.run import serve
 
     chosen: dict[str, Any] = {"host": host, "port": port, "workers": workers, "database": database}
+    chosen["opt_out"] = opt_out or ()
     until_stopped(lambda on_ready: serve(folder, on_ready=on_ready, **chosen), "Serving at")
 
 

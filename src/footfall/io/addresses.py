@@ -47,6 +47,15 @@ def is_an_address(header: str, value: str) -> bool:
     return bool(re.search(_IN_A_CELL, value)) and not _OF_A_THING.search(_bare(header))
 
 
+def without_addresses_in(query: str) -> str:
+    """For a live search, which cannot be left out once it is acknowledged.
+
+    >>> without_addresses_in("orders of jo.b@example.org from 10.0.0.7")
+    'orders of … from …'
+    """
+    return " ".join("…" if re.search(IN_A_QUERY, word) else word for word in query.split(" "))
+
+
 def without_addresses(cells: pl.Series) -> pl.Series:
     """A column of any other name, with the cells that `is_an_address` blanked."""
     if _OF_A_THING.search(_bare(cells.name)):

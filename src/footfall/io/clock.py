@@ -1,8 +1,10 @@
 """The venue's clock: its zone, and times placed on it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
@@ -25,6 +27,11 @@ class Clock:
         if self.elapsed:
             return (micros / SECOND).round(6)
         return micros.cast(pl.Int64).cast(pl.Datetime("us", self.zone))
+
+    def with_times(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With any time, start or end that is in microseconds typed."""
+        micros = [name for name in ("time", "start", "end") if rows.schema.get(name) == pl.Int64]
+        return rows.with_columns(self.typed(pl.col(name)) for name in micros)
 
     def to_wall(self, micros: pl.Expr) -> pl.Expr:
         """What a clock on the venue's wall showed, in microseconds."""
@@ -66,6 +73,11 @@ def _comes_twice(quarter: int, zone: str | None) -> bool:
 @cache
 def _all_zones() -> list[ZoneInfo]:
     return [ZoneInfo(name) for name in available_timezones() - {"localtime"}]
+
+
+def clock_of(manifest: Mapping[str, Any]) -> Clock:
+    """An analysis's."""
+    return Clock(manifest["timezone"], elapsed=not isinstance(manifest["span"][0], str))
 
 
 def place_wall_times(rows: pl.DataFrame, clock: Clock) -> pl.DataFrame:

@@ -13,10 +13,11 @@ class Failure(Struct, omit_defaults=True):
     index: Annotated[int | None, Meta(description="Of a batch's bad row, from 0.")] = None
 
 
-class Accepted(Struct):
+class Accepted(Struct, omit_defaults=True):
     accepted: int
     repeated: Annotated[int, Meta(description="Of those, rows whose id was stored before.")]
     ignored: Annotated[list[str], Meta(description="Columns that were not stored.")]
+    left_out: Annotated[int, Meta(description="Rows of erased or opted-out visitors.")] = 0
 
 
 class Delivered(Struct):
@@ -63,9 +64,12 @@ class Record(Struct):
     ]
 
 
-class Erased(Struct):
+class Erased(Struct, omit_defaults=True):
     ids: Annotated[int, Meta(description="The visitor, and their linked logins or devices.")]
     events: int
+    pending: Annotated[
+        str | None, Meta(description="Why the analysis folder still holds their rows.")
+    ] = None
 
 
 class Count(Struct):

@@ -26,10 +26,16 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Document(NamedTuple):
-    """An answer that is not JSON."""
+    """An answer that is not JSON, or not a 200."""
 
     content: bytes
     headers: Headers
+    status: int = 200
+
+
+def accepted(answer: object) -> Document:
+    """For work that is not yet all done."""
+    return Document(_encode(answer), _JSON, 202)
 
 
 class Request:
@@ -114,15 +120,15 @@ class Application:
                 raise Refusal(405 if methods else 404, "There is no such route. See /schema.")
             length = int(given.get(b"content-length", 0))
             answer = await route.handle(Request(receive, length, visitor, scope))
-            status = 200
-            content, headers = answer if type(answer) is Document else (_encode(answer), _JSON)
+            is_ready = type(answer) is Document
+            content, headers, status = answer if is_ready else (_encode(answer), _JSON, 200)
         except asyncio.CancelledError:
             raise
         except BaseException as problem:  # a panic in Polars is no Exception
             refusal = self._refusal(problem, route)
             status, content, headers = refusal.status, _encode(refusal.answer), _JSON
             if status == 401 and route is not None and route.when_locked is not None:
-                content, headers = route.when_locked
+                content, headers, _ = route.when_locked
             allowed = [(b"allow", ", ".join(methods).encode())] * (status == 405)
             headers = [*headers, *_BY_STATUS.get(status, allowed)]
         headers = [*headers, (b"content-length", b"%d" % len(content))]

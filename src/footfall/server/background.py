@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from footfall.server import limits
+from footfall.server.gate import Gate
 from footfall.server.refusal import overloaded
 from footfall.store.database import Database, Row
 
@@ -38,18 +39,19 @@ class Writer(Lane):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._gathered: list[Sequence[Row]] = []
-        self._next: asyncio.Task[list[int]] | None = None
+        self._next: asyncio.Task[list[tuple[int, int]]] | None = None
+        self.gate = Gate()
         self._turn = asyncio.Lock()
 
-    async def add(self, rows: Sequence[Row]) -> int:
-        """Returns once the rows are durable, with the number that were new."""
+    async def add(self, rows: Sequence[Row]) -> tuple[int, int]:
+        """Returns once the rows are durable, with the numbers that were new and left out."""
         if self._next is None:
             self._next = asyncio.create_task(self._commit())
         position = len(self._gathered)
         self._gathered.append(rows)
         return (await asyncio.shield(self._next))[position]
 
-    async def _commit(self) -> list[int]:
+    async def _commit(self) -> list[tuple[int, int]]:
         async with self._turn:
             batches, self._gathered, self._next = self._gathered, [], None
-            return await self.run(lambda database: database.add(batches))
+            return await self.run(lambda database: self.gate.add(database, batches))

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from footfall.errors import InputError
+from footfall.io.addresses import names_someone
 from footfall.io.columns import ColumnFinder
 from footfall.store.events import TABLE_OF
 from footfall.tables import SCHEMAS, Schema
@@ -36,8 +37,9 @@ class Headers:
         return next(spelled, None)
 
     def _is_an_id(self, name: str) -> bool:
-        """Whether a column so named would hold a visitor's id or login."""
-        return self.role("interaction", name) == "visitor" or _spells(name, "id")
+        """Whether a column so named would hold a visitor's id, login or address."""
+        is_an_id = self.role("interaction", name) == "visitor" or _spells(name, "id")
+        return is_an_id or names_someone(name, "interactions")
 
 
 def _spells(name: str, role: str) -> bool:

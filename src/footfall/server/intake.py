@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from footfall.io.addresses import is_an_address, without_addresses_in
 from footfall.options import ReadOptions
 from footfall.server import bodies, limits, spelling
 from footfall.server.headers import Headers
@@ -89,7 +90,9 @@ class Intake:
         if isinstance(row, bodies.Position):
             return self._located(Event("position", visitor, start, z=row.z), row)
         if isinstance(row, bodies.Search):
-            return Event("search", visitor, start, query=_text("query", row.query))
+            return Event(
+                "search", visitor, start, query=without_addresses_in(_text("query", row.query))
+            )
         event = Event("interaction", visitor, start, rating=row.rating, order=row.order)
         event.item, event.context = _text("item", row.item), _context(row.context or {}) or None
         return event
@@ -140,10 +143,16 @@ def _typed(given: Any, headers: Headers, ignored: set[str]) -> bodies.AnyRow:
     typed = msgspec.convert(row, _TYPES[kind], strict=False)
     if isinstance(typed, bodies.Interaction) and (context := typed.context):
         # Context is stored as sent, so a second id there would be stored raw.
-        for name in [name for name in context if name in _NOT_CONTEXT or headers.is_an_id(name)]:
+        for name in [name for name in context if _is_private(name, context[name], headers)]:
             ignored.add(name)
             del context[name]
     return typed
+
+
+def _is_private(name: str, value: object, headers: Headers) -> bool:
+    if name in _NOT_CONTEXT or headers.is_an_id(name):
+        return True
+    return isinstance(value, str) and is_an_address(name, value)
 
 
 def _give_roles(row: dict[str, Any], kind: str, others: set[str], headers: Headers) -> set[str]:

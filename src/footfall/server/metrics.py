@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 _BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
-_STATUSES = (200, 400, 401, 403, 404, 405, 408, 413, 500, 503)
+_STATUSES = (200, 202, 400, 401, 403, 404, 405, 408, 413, 500, 503)
 _STATUS_CELL = {status: cell for cell, status in enumerate(_STATUSES, len(_BUCKETS) + 2)}
 _SECONDS_CELL = len(_BUCKETS) + 1
 _A_ROUTE = len(_BUCKETS) + 2 + len(_STATUSES)

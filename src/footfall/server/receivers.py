@@ -68,11 +68,12 @@ class Receivers:
                 await service.slow.run(partial(_join_to_entries, exits, served.intake))
             # A vendor cannot mend a record and send it again, so the others are kept.
             rows, _ = await served.intake.checked(delivery.rows, skip_bad_rows=True)
-            new = await service.store(rows)
+            repeated, left_out = await service.store(rows)
         unfit = len(delivery.rows) - len(rows)
         not_used = delivery.not_used | ({"does not suit the analysis": unfit} if unfit else {})
+        not_used |= {"erased or opted out": left_out} if left_out else {}
         service.metrics.count(metrics.NOT_USED, sum(not_used.values()))
-        return answers.Delivered(len(rows), len(rows) - new, not_used)
+        return answers.Delivered(len(rows) - left_out, repeated, not_used)
 
 
 def _join_to_entries(exits: list[dict[str, Any]], intake: Intake, database: Database) -> None:

@@ -1,9 +1,14 @@
 """GET /v1/visitors/{id}: all that is stored of a visitor."""
 
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-import msgspec
+import polars as pl
 
+from footfall.errors import InputError
+from footfall.privacy.exporting import VisitorData, events_table, gather
+from footfall.privacy.holdings import Holdings
+from footfall.privacy.live import LiveEvents
 from footfall.server import answers
 from footfall.server.served import Served
 from footfall.server.shelves import PackedLog, Shelf
@@ -11,32 +16,30 @@ from footfall.server.visitors import Visitor
 from footfall.store import events
 from footfall.store.database import Database
 
-_Rows = list[dict[str, Any]]
+
+def record(
+    folder: Path, served: Served, given: str, visitor: Visitor, database: Database
+) -> answers.Record:
+    """From the folder, which holds more than the models need. If it is broken, from memory."""
+    try:
+        holdings = Holdings(folder)
+        data = gather(holdings, given, [LiveEvents(database, holdings.key)])
+    except (InputError, OSError):
+        data = _in_memory(served, given, visitor, database)
+    if not visitor.has_past:  # erased, though perhaps not yet from a folder that is in use
+        data = replace(data, linked=0, history={})
+    return answers.Record(**data.to_dict())
 
 
-def record(served: Served, hashed: str, visitor: Visitor, database: Database) -> answers.Record:
-    past = served.past
-    stored = sorted(row for mark in visitor.marks for row in database.of_visitor(mark))
-    live = [msgspec.to_builtins(events.decode(row.event)) for row in stored]
+def _in_memory(served: Served, given: str, visitor: Visitor, database: Database) -> VisitorData:
+    past, clock, marks = served.past, served.times.clock, sorted(visitor.marks)
+    stored = sorted(row for mark in marks for row in database.of_visitor(mark))
     shelves: dict[str, Shelf | PackedLog] = {"visits": past.visits, "stays": past.stays}
-    shelves |= past.results | past.logs
-    shelves |= {"searches": past.searches, "interactions": past.interactions}
-    marks = sorted(visitor.marks) if visitor.has_past else []
-    history = {
-        name: _readable(served, [row for mark in marks for row in shelf.of(mark).to_dicts()])
-        for name, shelf in shelves.items()
-    }
-    return answers.Record(
-        hashed,
-        len(visitor.marks) - 1,
-        _readable(served, [row.pop("context", {}) | row for row in live]),
-        {name: rows for name, rows in history.items() if rows},
+    shelves |= {**past.logs, "searches": past.searches, "interactions": past.interactions}
+    history = {name: pl.concat(map(shelf.of, marks)) for name, shelf in shelves.items()}
+    return VisitorData(
+        served.intake.hashed(given),
+        len(marks) - 1,
+        clock.with_times(events_table([events.decode(row.event) for row in stored])),
+        {name: clock.with_times(rows) for name, rows in history.items() if rows.height},
     )
-
-
-def _readable(served: Served, rows: _Rows) -> _Rows:
-    for row in rows:
-        for name in ("time", "start", "end"):
-            if type(row.get(name)) is int:
-                row[name] = served.times.written(row[name])
-    return rows

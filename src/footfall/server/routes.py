@@ -10,7 +10,7 @@ import msgspec
 from footfall.errors import InputError
 from footfall.nextplace.live import Trail
 from footfall.server import answers, bodies, limits, page, suggestions
-from footfall.server.asgi import Document, Request, Route
+from footfall.server.asgi import Document, Request, Route, accepted
 from footfall.server.ranking import ranked
 from footfall.server.receivers import Receivers
 from footfall.server.record import record
@@ -54,8 +54,8 @@ class Api:
         service = self._service
         async with self._room.body_of(request) as body:
             rows, ignored = await service.served.intake.rows(body)
-            new = await service.store(rows)
-        return answers.Accepted(len(rows), len(rows) - new, ignored)
+            repeated, left_out = await service.store(rows)
+        return answers.Accepted(len(rows) - left_out, repeated, ignored, left_out)
 
     async def rank(self, request: Request) -> answers.Ranked:
         """Items in the order to show them, each with its probability of being clicked next."""
@@ -105,14 +105,17 @@ class Api:
     async def visitor(self, request: Request) -> answers.Record:
         """All that is stored of a visitor."""
         visitors, given = self._service.visitors, request.visitor
-        job = partial(record, visitors.served, visitors.hashed(given), visitors[given])
+        job = partial(record, self._service.folder, visitors.served, given, visitors[given])
         return await self._service.slow.run(job)
 
-    async def erase(self, request: Request) -> answers.Erased:
-        """Erase a visitor, with the logins and devices linked to them."""
-        marks = self._service.visitors[request.visitor].marks
-        erased = await self._service.writer.run(lambda database: database.erase(marks))
-        return answers.Erased(len(marks), erased)
+    async def erase(self, request: Request) -> answers.Erased | Document:
+        """Erase a visitor, with the logins and devices linked to them, and keep them out."""
+        service, given = self._service, request.visitor
+        marks = service.visitors[given].marks
+        erased = await service.writer.run(lambda database: database.erase(marks))
+        ids, events, problem = await service.eraser.erase(given)
+        answer = answers.Erased(max(ids, len(marks)), erased + events, problem)
+        return answer if problem is None else accepted(answer)
 
     async def occupancy(self, request: Request) -> answers.Occupancy:
         """Who is inside now, arrivals and searches. No figure is of fewer than five visitors."""

@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -15,7 +15,7 @@ from pathlib import Path
 from footfall import progress
 from footfall.errors import InputError
 from footfall.io.paths import local_path
-from footfall.options import parsed, whole_number
+from footfall.options import parsed, paths, whole_number
 from footfall.server import log
 from footfall.server.metrics import Metrics, shared_counters
 from footfall.server.settings import Settings
@@ -38,6 +38,7 @@ def serve(
     workers: int = 1,
     database: str | None = None,
     token: str | None = None,
+    opt_out: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     on_ready: Callable[[str], None] = lambda url: None,
 ) -> None:
     """Answer HTTP requests from an analysis until SIGINT or SIGTERM. Call it in the main thread.
@@ -49,11 +50,12 @@ def serve(
     if (workers := parsed("workers", workers, whole_number)) > _MOST_WORKERS:
         raise InputError(f"--workers {workers} is not valid: give at most {_MOST_WORKERS}.")
     hasher_of(Path(folder), ANALYSIS.read_index(Path(folder)))
+    lists = tuple(map(os.path.abspath, paths(opt_out)))
     with closing(_bound(host, port)) as listener, suppress(KeyboardInterrupt):
         database = database or default_url(path)
         open_database(database, create=True).close()
         settings, counters = (
-            Settings(path, database, token or _token(path)),
+            Settings(path, database, token or _token(path), lists),
             shared_counters(workers),
         )
         name = f"[{host}]" if ":" in host else host

@@ -43,6 +43,8 @@ def openapi(routes: Sequence[Route]) -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
         responses = {"200": {"description": "Done.", "content": content(route.answer)}}
+        if route.method == "DELETE":
+            responses["202"] = {"description": "Partly done.", "content": content(route.answer)}
         for status, meaning in _FAILURES.items() if route.scope else ():
             responses[status] = {"description": meaning, "content": content(answers.Failure)}
         if route.when_locked is not None:

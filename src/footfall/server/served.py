@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from footfall.analysis.folder import Analysis
 from footfall.errors import InputError
 from footfall.intent.model import Intent
 from footfall.intent.offer import Offer
-from footfall.io.clock import Clock
+from footfall.io.clock import clock_of
 from footfall.nextplace.model import NextPlace
 from footfall.options import ReadOptions, SearchOptions, VisitOptions
 from footfall.ranking.model import Ranking
@@ -40,10 +40,6 @@ _SUPPLIED_BY = {
     "intent": "a searches table, or a labels table",
     "ranking": "an interactions table",
 }
-
-
-def clock_of(manifest: dict[str, Any]) -> Clock:
-    return Clock(manifest["timezone"], elapsed=not isinstance(manifest["span"][0], str))
 
 
 def _digest(facts: object) -> str:

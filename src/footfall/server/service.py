@@ -5,10 +5,13 @@ import gc
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 
 from footfall.errors import InputError
 from footfall.server import limits, log, metrics, retention
 from footfall.server.background import Lane, Writer
+from footfall.server.eraser import Eraser
+from footfall.server.gate import barred_by
 from footfall.server.occupancy import Watch
 from footfall.server.served import Served
 from footfall.server.settings import Settings
@@ -33,16 +36,17 @@ class Service:
         self.writer = Writer(open_database(settings.database))
         self.slow = Lane(open_database(settings.database))
         self.tracer = Lane(open_database(settings.database))
+        self.folder, self.eraser = settings.folder, Eraser(settings.folder, settings.database)
         self._put_in_service(*self._load(is_first=True))
         self._sweeper = retention.Sweeper(settings.database)
         self._sweeper.sweep(self.served)
 
-    async def store(self, rows: Sequence[Row]) -> int:
-        """Returns once the rows are durable, with the number that were new."""
-        new = await self.writer.add(rows) if rows else 0
+    async def store(self, rows: Sequence[Row]) -> tuple[int, int]:
+        """Returns once the rows are durable, with the numbers that were repeated and left out."""
+        new, left_out = await self.writer.add(rows) if rows else (0, 0)
         self.metrics.count(metrics.STORED, new)
-        self.metrics.count(metrics.REPEATED, len(rows) - new)
-        return new
+        self.metrics.count(metrics.REPEATED, repeated := len(rows) - new - left_out)
+        return repeated, left_out
 
     def close(self) -> None:
         for each in (self.writer, self.slow, self.tracer, self._reader):
@@ -75,11 +79,12 @@ class Service:
                 self.visitors, self.watch = Visitors(self.served, self._reader), Watch(self.served)
 
     def _stamp(self) -> tuple[int, ...] | None:
+        lists = filter(Path.exists, map(Path, self._settings.opt_out))
         try:
-            found = (self._settings.folder / ANALYSIS.index).stat()
+            found = [file.stat() for file in (self._settings.folder / ANALYSIS.index, *lists)]
         except OSError:
             return None
-        return found.st_ino, found.st_mtime_ns, found.st_size
+        return tuple(each for it in found for each in (it.st_ino, it.st_mtime_ns, it.st_size))
 
     def _load(self, is_first: bool = False) -> tuple[Served, tuple[int, ...] | None]:
         """Again if the folder was replaced meanwhile, or two analyses would be mixed."""
@@ -101,6 +106,7 @@ class Service:
             with closing(open_database(self._settings.database)) as database:
                 database.bind(self._hasher.fingerprint, served.times.clock)
                 database.claim(served.venue_id, not is_first or served.is_fed_back)
+                self.writer.gate.barred = barred_by(folder, self._settings.opt_out, database)
         except UnavailableError as problem:
             raise InputError(f"The database is unavailable: {problem}. Try again.") from None
         except (InputError, KeyboardInterrupt, SystemExit):

@@ -9,3 +9,4 @@ class Settings:
     folder: Path
     database: str = field(repr=False)
     token: str = field(repr=False)
+    opt_out: tuple[str, ...] = ()

@@ -54,7 +54,11 @@ def work(
     )
 
     async def answer() -> None:
-        duties = asyncio.gather(service.follow_the_folder(), service.keep_to_the_retention())
+        duties = asyncio.gather(
+            service.follow_the_folder(),
+            service.keep_to_the_retention(),
+            service.eraser.keep_trying(),
+        )
         listener.listen(config.backlog)
         on_ready()
         try:

@@ -31,6 +31,22 @@ def id_columns(table: str) -> list[str]:
     return [role for role in ("visitor", "id") if role in SCHEMAS[table].roles]
 
 
+def taken_along(links: pl.DataFrame, of_login: pl.Series, of_device: pl.Series) -> pl.DataFrame:
+    """The links whose two ids both go, and `why`, given why each login and each device does.
+
+    A login takes its devices along, and a device its first login. A shared device that goes with
+    one login takes no other.
+    """
+    is_owner = pl.col("visitor").is_first_distinct()
+    is_owner &= pl.col("of_login").count().over("visitor") == 0
+    return (
+        links.with_columns(of_login=of_login, of_device=of_device)
+        .select("id", "visitor", why=pl.coalesce("of_login", pl.when(is_owner).then("of_device")))
+        .with_columns(pl.col("why").min().over("id"))
+        .drop_nulls("why")
+    )
+
+
 class Shield:
     """It can be pickled, and then holds the key. Methods that add visitors return a new one."""
 
@@ -141,22 +157,11 @@ class Shield:
         return wider
 
     def widened(self, links: pl.DataFrame | None) -> Self:
-        """A login takes its devices along, and a device its first login.
-
-        A shared device whose login is left out already takes nobody else's.
-        """
+        """With the logins and devices that go with those left out."""
         if links is None or self._is_open:
             return self
-        pairs = links.select(pl.col("id", "visitor").cast(pl.String))
-        pairs = pairs.with_columns(
-            of_login=self.leaves_out(pairs["id"]), of_device=self.leaves_out(pairs["visitor"])
-        )
-        is_owner = pl.col("visitor").is_first_distinct()
-        is_owner &= pl.col("of_login").count().over("visitor") == 0
-        pairs = pairs.with_columns(why=pl.coalesce("of_login", pl.when(is_owner).then("of_device")))
-        pairs = pairs.with_columns(pl.col("why").min().over("id")).drop_nulls("why")
-        wider = self
-        for (reason,), own in pairs.group_by("why"):
+        pairs, wider = links.select(pl.col("id", "visitor").cast(pl.String)), self
+        for (reason,), own in taken_along(pairs, *map(self.leaves_out, pairs)).group_by("why"):
             wider = wider.leaving_out(set(self.hashes(pl.concat(own["id", "visitor"]))), reason)
         return wider
 
