@@ -7,7 +7,7 @@ import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Modules that import these if they can, for features that we do not use.
-_UNUSED = {"numba.np.arraymath": ("scipy.linalg",)}
+_UNUSED: dict[str, tuple[str, ...]] = {"numba.np.arraymath": ("scipy.linalg",)}
 if platform.machine() != "aarch64":  # where scikit-learn may fail to load after LightGBM
     _UNUSED["lightgbm"] = ("sklearn", "pandas", "dask", "matplotlib")
 
