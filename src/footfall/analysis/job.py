@@ -13,7 +13,7 @@ from footfall.analysis.earlier import Earlier
 from footfall.analysis.folder import Analysis
 from footfall.analysis.intake import Intake
 from footfall.analysis.stock import Stock
-from footfall.analysis.work import VERSION, stamp_of, working_on
+from footfall.analysis.work import VERSION, locked, stamp_of, working_on
 from footfall.analysis.workers import Workers
 from footfall.analysis.writing import write_folder
 from footfall.inputs import gather_sources
@@ -56,15 +56,16 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     job = Job.taken_from(keywords, out)
     options = AnalysisOptions.of(keywords, read_settings(source))
     ANALYSIS.check_destination(job.folder)
-    shield = Shield.for_job(source, job.folder, options, job.live)
     found = tables_of_an_app(source, options) or gather_sources(source, {}, wanted=None)
     job.tables = found | job.tables
-    stamp = stamp_of_job(job, options, shield)
-    with Workers(job.workers, job.scheduler) as workers, working_on(job.folder, stamp) as work:
-        intake = Intake(stock := Stock(), options, shield, work)
-        intake.read(job.tables)
-        shield = intake.finish(job.live, job.folder)
-        finish(job, stock, options, shield, workers, work, options.name or _name(source))
+    with locked(job.folder):  # or a visitor who is forgotten meanwhile would come back
+        shield = Shield.for_job(source, job.folder, options, job.live)
+        stamp = stamp_of_job(job, options, shield)
+        with Workers(job.workers, job.scheduler) as workers, working_on(job.folder, stamp) as work:
+            intake = Intake(stock := Stock(), options, shield, work)
+            intake.read(job.tables)
+            shield = intake.finish(job.live, job.folder)
+            finish(job, stock, options, shield, workers, work, options.name or _name(source))
     return Analysis(job.folder)
 
 

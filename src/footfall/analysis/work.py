@@ -15,7 +15,6 @@ from footfall.errors import InputError
 from footfall.io.paths import is_remote, put, remove_folder
 
 VERSION = metadata.version("footfall")  # work by another release is not taken up
-_LOCK = "lock"
 
 
 def work_folder(folder: Path) -> Path:
@@ -31,20 +30,22 @@ def locked(folder: Path, wait: float = 0) -> Iterator[None]:
         return
     try:
         work.parent.mkdir(parents=True, exist_ok=True)
-        work.mkdir(mode=0o700, exist_ok=True)
-        lock = filelock.FileLock(work / _LOCK, is_singleton=True)
+        # Beside the work and not in it, since that is removed while others wait.
+        lock = filelock.FileLock(path := work.with_name(f"{work.name}.lock"), is_singleton=True)
         lock.acquire(timeout=wait)
     except filelock.Timeout:
         raise InputError(f"Another footfall is writing {folder}. Let it finish first.") from None
     except OSError as problem:
         raise InputError(f"{folder} cannot be written: {problem.strerror}.") from None
     try:
+        work.mkdir(mode=0o700, exist_ok=True)
         yield
     finally:
         if lock.lock_counter == 1:
             with suppress(OSError):  # it holds work to resume
-                (work / _LOCK).unlink()
                 work.rmdir()
+            with suppress(OSError):
+                path.unlink()
         lock.release()
 
 
@@ -57,7 +58,7 @@ def discard_work(folder: Path, but: str | None = None) -> None:
     """What runs for this result have left, which is personal data."""
     work = work_folder(folder)
     for each in work.iterdir() if work.exists() else ():
-        if each.name not in (_LOCK, but):
+        if each.name != but:
             remove_folder(each)
 
 
