@@ -14,7 +14,7 @@ class Case(NamedTuple):
     line: str
     reads: str = ""
     shapes: tuple[str, ...] = tuple(SHAPES)
-    after: str | None = None  # the case whose result is its {made}
+    after: str | None = None  # the case whose result is its {made}, or a {copy} of that to change
 
 
 # An analysis trains every model, and evaluating is training and predicting. So to keep the sweep
@@ -33,6 +33,10 @@ CASES = {
         "analyze {positions} --timezone UTC --out {out}", "positions", _MALLS
     ),
     "export": Case("export {made} --out {out}", shapes=_MALLS, after="analyze"),
+    "update": Case("update {copy} {later}", "later", after="analyze"),
+    "forget": Case("forget {copy} {visitor}", shapes=_UP_TO_USUAL, after="analyze"),
+    "forget --later": Case("forget {copy} {visitor} --later", after="analyze"),
+    "export-visitor": Case("export-visitor {made} {visitor}", after="analyze"),
     "token": Case("token {made}", shapes=_SMALL, after="analyze"),
     "parties": Case("parties {presence}", "presence", _MALLS),
     "parties positions": Case("parties {positions}", "positions"),

@@ -93,11 +93,26 @@ SHAPES = {name: partial(simulate, **size) for name, size in MALLS.items()} | {
 }
 
 
+def read(path):
+    return (
+        pl.read_csv(path, try_parse_dates=True) if path.suffix == ".csv" else pl.read_parquet(path)
+    )
+
+
+def _write_a_later_day(folder):
+    """The log's last day, again a day later."""
+    rows, day = read(next(folder.glob("presence.*"))), pl.duration(days=1)
+    last = rows.filter(pl.col("time") > pl.col("time").max() - day)
+    (folder / "apart").mkdir(exist_ok=True)
+    last.with_columns(pl.selectors.datetime() + day).write_parquet(folder / "apart/later.parquet")
+
+
 def folder_of(shape):
     folder = DATA / "sweep" / shape
     if not folder.exists():
         draft = folder.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         SHAPES[shape](draft)
+        _write_a_later_day(draft)
         draft.rename(folder)
     return folder

@@ -13,10 +13,9 @@ from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
-import polars as pl
 from _capped import run_capped
 from _cases import CASES
-from _shapes import MALLS, SHAPES, folder_of
+from _shapes import MALLS, SHAPES, folder_of, read
 from _shared import DATA
 
 import footfall
@@ -49,6 +48,8 @@ class Sweep:
         self._folder = folder_of(shape)
         files = [*self._folder.glob("*.*"), *self._folder.glob("apart/*")]
         self._files = {path.stem: path for path in files}
+        visitors = read(self._files["presence"])["visitor"]
+        self._values = MALLS.get(shape, {}) | {"folder": self._folder, "visitor": visitors[-1]}
         self.warm, self.floor = cache(self._warm), cache(self._floor)
 
     def _python(self, *arguments, **variables):
@@ -69,8 +70,9 @@ class Sweep:
             return self.warm(case.after)._replace(trouble=f"needs {case.after}")
         out, made = self._scratch / name, self._scratch / str(case.after)
         shutil.rmtree(out, ignore_errors=True)
-        values = self._files | MALLS.get(self._shape, {})
-        values |= {"folder": self._folder, "out": out, "made": made}
+        if "{copy}" in case.line:
+            shutil.copytree(made, out)
+        values = self._files | self._values | {"out": out, "copy": out, "made": made}
         words = [word.format(**values) for word in case.line.split()]
         return self._python("-m", "footfall", *words, **variables)
 
@@ -85,9 +87,7 @@ class Sweep:
         return self._run(name, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
 
     def rows(self, tables):
-        scans = {".csv": pl.scan_csv, ".parquet": pl.scan_parquet}
-        counts = (scans[path.suffix](path).select(pl.len()) for path in self._paths(tables))
-        return sum(count.collect().item() for count in counts)
+        return sum(read(path).height for path in self._paths(tables))
 
 
 def _print_row(*cells):
