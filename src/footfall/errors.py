@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class MissingExtraError(InputError):
     """An optional library is needed. Nothing is wrong with the user's files."""
+
+
+class UnfitWorkerError(InputError):
+    """A cluster's worker is set up wrongly. The work that is done is kept."""
+
+
+class WorkersLostError(OSError):
+    """Nobody is left to do a task. The work that is done is kept."""

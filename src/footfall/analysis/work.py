@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from footfall import progress
-from footfall.errors import InputError
+from footfall.errors import InputError, UnfitWorkerError
 from footfall.io.paths import is_remote, put, remove_folder
 
 VERSION = metadata.version("footfall")  # work by another release is not taken up
@@ -72,8 +72,9 @@ def working_on(folder: Path, stamp: str) -> Iterator[Path]:
         work.mkdir(exist_ok=True)
         try:
             yield work
-        except InputError:
-            remove_folder(work)
+        except InputError as mistake:
+            if not isinstance(mistake, UnfitWorkerError):
+                remove_folder(work)
             raise
         remove_folder(work)
 
