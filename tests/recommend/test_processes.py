@@ -1,5 +1,5 @@
-import os
 import sys
+from itertools import islice
 
 import polars as pl
 import pytest
@@ -10,35 +10,31 @@ from footfall import Recommender
 from footfall.recommend import predictions
 from footfall.recommend.processes import in_processes
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-
 
 @pytest.fixture(autouse=True)
 def two_cores(monkeypatch):
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
 
 
-def test_tasks_run_elsewhere_and_come_back_in_order():
-    tasks, processes = zip(*in_processes(lambda task: (task, os.getpid()), 9), strict=True)
-    assert tasks == tuple(range(9)) and os.getpid() not in processes
-
-
-def test_a_failure_in_a_child_is_raised():
-    with pytest.raises(ZeroDivisionError):
-        list(in_processes(lambda task: 1 / (task - 5), 9))
+def test_a_failure_in_a_child_is_raised_after_the_results_before_it():
+    results = in_processes("abcde".__getitem__, 20)
+    assert list(islice(results, 5)) == list("abcde")
+    with pytest.raises(IndexError) as failure:
+        next(results)
+    assert "_process_worker" in str(failure.value.__cause__)
 
 
 def test_many_cores_answer_as_one_does(monkeypatch):
     log = topical(30, rated=True)
     model = Recommender().fit(log, items=topic_facts())
     alone = model.predict(log)
-    monkeypatch.setattr(predictions, "_BATCH", 4)
+    monkeypatch.setattr(predictions, "_BATCH", 1)
+    assert alone["visitor"].n_unique() >= 20
     assert_frame_equal(model.predict(log), alone, check_exact=True)
 
 
 @pytest.mark.parametrize("method", ["auto", "sclt", "popular"])
 def test_a_warm_model_has_no_more_use_for_polars(method, tmp_path):
-    """A forked child that used it would hang."""
     log = topical(30, rated=True)
     Recommender(method).fit(log, items=topic_facts()).save(tmp_path / "model")
     live, files = Recommender.load(tmp_path / "model").live, set()
