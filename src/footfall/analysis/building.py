@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from footfall import traffic
+from footfall import progress, traffic
 from footfall.analysis.advice import further_tables
 from footfall.analysis.app_only import activity_of_an_app
 from footfall.analysis.earlier import Earlier
@@ -38,6 +38,9 @@ def build(
     roster = settled = None
     if stock.history.logs:
         parting = Parting(stock, inputs, options)
+        if earlier and earlier.analysis.manifest["rules"] != asdict(parting.terms.rules):
+            progress.note("The new rows change the default rules, so all is worked out again.")
+            earlier = None
         if earlier is not None and (stretch := earlier.stretch(parting)) is not None:
             activity = parting.visits(workers, work, earlier.reuse(stretch))
             settled = earlier.settled(stretch, activity)

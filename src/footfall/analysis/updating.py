@@ -22,6 +22,7 @@ from footfall.store.shield import Shield
 
 _READING = {option.name for option in fields(ReadOptions)}
 _HARMLESS = {*_READING, "name", "simulated", "retention", "opt_out"}  # no model depends on these
+_IN_MODELS = {"places", "sensors"}  # a model must not go on offering a shop that has closed
 
 
 def update(
@@ -34,7 +35,7 @@ def update(
     """Add a log, or a folder of tables, to an analysis. Rows that it has already change nothing.
 
     The keywords are those of `analyze`, and options default to the analysis's own. Models are kept,
-    unless `retrain` is true, options or kinds of tables change, or rows are removed.
+    unless `retrain` is true, rows are removed, or options, places or kinds of tables change.
     """
     job = Job.taken_from(keywords, folder)
     Analysis(folder)  # so that a mistyped name leaves nothing behind
@@ -58,7 +59,7 @@ def update(
                 analysis.manifest.get("needs_retraining")
                 or stock.change.has_removals
                 or changed - _HARMLESS
-                or stock.change.tables - known
+                or stock.change.tables - (known - _IN_MODELS)
             )
             is_shielded = all(_holds(analysis, *file) for file in shield.files.items())
             if not (retrain or changed or stock.change.tables) and is_shielded:

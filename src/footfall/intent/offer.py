@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from footfall.kernels import ints
+from footfall.kernels import Floats, Ints, frozen, ints, kernel
 from footfall.options import SearchOptions
 from footfall.semantics.matcher import Matcher
 from footfall.venue.sensitive import has_sensitive_word
 from footfall.venue.venue import FLOOR_METRES, Venue
 
 _CANDIDATES, _LISTED = 10, 5
-_ORIGINS_AT_ONCE = 500
 
 
 def is_there(days: pl.Series) -> pl.Expr:
@@ -89,11 +88,8 @@ class Offer:
         """For each row (origin, category, tenant, day): ids of open shops, its tenant first."""
         asked = wants.select("origin", "category").drop_nulls("category").unique()
         lists = [
-            self._by_distance(
-                origins.slice(at, _ORIGINS_AT_ONCE), self.shops.filter(category=category)
-            )
+            self._by_distance(origins, self.shops.filter(category=category))
             for (category,), origins in asked.group_by("category")
-            for at in range(0, origins.height, _ORIGINS_AT_ONCE)
         ]
         near = pl.concat([asked.clear().with_columns(shop=pl.lit(0, pl.Int64)), *lists])
         rows = wants.with_row_index("row")
@@ -113,11 +109,30 @@ class Offer:
 
     def _by_distance(self, origins: pl.DataFrame, shops: pl.DataFrame) -> pl.DataFrame:
         here = self.venue.places.select(pl.col("x", "y", "floor").gather(origins["origin"]))
-        x, y = (here[axis].to_numpy()[:, None] - shops[axis].to_numpy() for axis in "xy")
-        floors = pl.concat([here["floor"], shops["floor"]]).rank("dense").fill_null(0).to_numpy()
-        other_floor = floors[: here.height, None] != floors[here.height :]
-        metres = np.nan_to_num(np.hypot(x, y), nan=1e9) + FLOOR_METRES * other_floor
-        nearest = ints(shops["code"])[np.argsort(metres, axis=1, kind="stable")[:, :_CANDIDATES]]
+        both = pl.concat([here, shops.select(here.columns)])
+        points = both.with_columns(pl.col("floor").rank("dense").fill_null(0).cast(pl.Float64))
+        nearest = ints(shops["code"])[_nearest(frozen(points.to_numpy()), here.height)]
         return origins[np.repeat(np.arange(origins.height), nearest.shape[1])].with_columns(
             shop=nearest.ravel()
         )
+
+
+@kernel
+def _nearest(points: Floats, origins: int) -> Ints:
+    """For each of the first points (x, y, floor), the nearest among the others, in order."""
+    count = min(_CANDIDATES, len(points) - origins)
+    nearest, best = np.empty((origins, count), np.int64), np.empty(count)
+    for origin in range(origins if count else 0):
+        best[:] = np.inf
+        for shop in range(origins, len(points)):
+            east, north = points[shop, 0] - points[origin, 0], points[shop, 1] - points[origin, 1]
+            metres = np.sqrt(east * east + north * north)
+            metres = 1e9 if np.isnan(metres) else metres
+            metres += FLOOR_METRES * (points[shop, 2] != points[origin, 2])
+            if metres < best[-1]:
+                at = count - 1
+                while at and metres < best[at - 1]:
+                    best[at], nearest[origin, at] = best[at - 1], nearest[origin, at - 1]
+                    at -= 1
+                best[at], nearest[origin, at] = metres, shop - origins
+    return nearest

@@ -4,6 +4,8 @@ A row at a place, at a time and of a length is either an echo of one of the comp
 some jitter, or the visit's own. Rare places and unusual lengths therefore weigh most.
 """
 
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -70,14 +72,16 @@ def index_rows(rows: pl.DataFrame) -> Rows:
     )
 
 
-def echo_scores(rows: Rows, noise: Noise, visits: Ints, shifts: Ints) -> list[np.ndarray]:
-    """Visits, those they may echo, and the log odds of that, with each visit moved by its shift."""
+def echo_scores(
+    rows: Rows, noise: Noise, visits: Ints, shifts: Sequence[Ints]
+) -> Iterator[list[np.ndarray]]:
+    """Visits, those they may echo, and the log odds of that: for each way of shifting them."""
     lengths = _length_densities(rows, noise.jitter)
 
-    def score(low: int, high: int) -> tuple[Ints, Ints, Floats]:
-        return _scores(rows, lengths, noise, shifts[low:high], visits[low:high])
+    def score(shift: Ints, low: int, high: int) -> tuple[Ints, Ints, Floats]:
+        return _scores(rows, lengths, noise, shift[low:high], visits[low:high])
 
-    return joined(in_threads(score, len(visits)))
+    return (joined(in_threads(partial(score, shift), len(visits))) for shift in shifts)
 
 
 @inner
@@ -89,16 +93,18 @@ def _band(length: int, jitter: int) -> int:
 def _length_densities(rows: Rows, jitter: int) -> Floats:
     """For each place and band of length, the share of rows in each second of it."""
     density = np.zeros((len(rows.place_edges) - 1, 48))
+    widths = np.empty(48)
+    for band in range(48):
+        widths[band] = 4 * jitter / SECOND * (2 ** ((band + 1) / _BANDS) - 2 ** (band / _BANDS))
     for place in range(len(density)):
         low, high = rows.place_edges[place], rows.place_edges[place + 1]
         every = 1 + (high - low) // 1000
         for row in range(low, high, every):
             density[place, _band(rows.end[row] - rows.start[row], jitter)] += every
-        for band in range(48):
-            width = 4 * jitter / SECOND * (2 ** ((band + 1) / _BANDS) - 2 ** (band / _BANDS))
+        for band in range(48 if high > low else 0):
             # A row and its echo are left out, and ten rows spread over twelve bands put in.
             others = max(0.0, density[place, band] - 2) + 10 / 12
-            density[place, band] = others / (max(0, high - low - 2) + 10) / width
+            density[place, band] = others / (max(0, high - low - 2) + 10) / widths[band]
     return density
 
 

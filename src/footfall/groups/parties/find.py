@@ -62,6 +62,8 @@ def coded_parties(activity: Attendance, settled: Settled | None = None) -> pl.Da
 
 
 def _links(activity: Attendance, settled: Settled | None) -> Iterator[pl.DataFrame]:
+    if activity.counted_visits["visitor"].n_unique() < 2:
+        return
     visits = activity.counted_visits.select("visit", "start", "rows")
     start = np.zeros(ints(visits["visit"]).max(initial=-1) + 1, np.int64)
     start[ints(visits["visit"])] = ints(visits["start"])

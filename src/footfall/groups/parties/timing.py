@@ -66,7 +66,7 @@ class Timing:
             self._bounded(noise or self.likeliest_noise()),
             np.arange(len(self._visit)),
         )
-        first, second, scores = echo_scores(self._rows, noise, everyone, 0 * everyone)
+        first, second, scores = next(echo_scores(self._rows, noise, everyone, [0 * everyone]))
         links = Links(first, second, self._tried(noise)[1].chance(scores))
         chance = _without_audiences(links, len(everyone))
         return Links(self._visit[first], self._visit[second], chance)
@@ -122,10 +122,8 @@ def _into_the_crowd(rows: Rows, visits: Ints, shift: int) -> Ints:
 def _try(rows: Rows, noise: Noise, visits: Ints) -> tuple[float, _Trial]:
     """How many more right links than wrong ones to expect with this noise."""
     shifts = (0, *(shift * max(noise.jitter, _LEAST_SHIFT) for shift in _DECOY_SHIFTS))
-    scores, *decoys = (
-        echo_scores(rows, noise, visits, _into_the_crowd(rows, visits, shift))[2]
-        for shift in shifts
-    )
+    moved = [_into_the_crowd(rows, visits, shift) for shift in shifts]
+    scores, *decoys = (found[2] for found in echo_scores(rows, noise, visits, moved))
     pooled = np.concatenate([scores, [np.inf], *decoys])  # above all decoys, a pair is real
     order = np.argsort(pooled, kind="stable")
     levels, real = _rising_means(pooled[order], (order <= len(scores)).astype(float))
