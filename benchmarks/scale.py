@@ -1,6 +1,6 @@
 """`analyze` from 1 to 100 million rows at one crowd density, and `update` with one more day.
 
-    python benchmarks/scale.py [MILLIONS...]
+python benchmarks/scale.py [MILLIONS...]
 """
 
 import os
@@ -31,12 +31,18 @@ def next_day(folder, days):
 
 
 def timed(work):
-    return in_own_process("from footfall.cli import main", f"try: main({work!r})\nexcept SystemExit as end: assert not end.code", runs=1)
+    return in_own_process(
+        "from footfall.cli import main",
+        f"try: main({work!r})\nexcept SystemExit as end: assert not end.code",
+        runs=1,
+    )
 
 
 if __name__ == "__main__":
     os.environ["FOOTFALL_KEY"] = "benchmark"
-    print("| Rows | Polars | `analyze` | Peak | Growth | `--workers 2` | The day alone | `update` | Peak |")
+    print(
+        "| Rows | Polars | `analyze` | Peak | Growth | `--workers 2` | The day alone | `update` | Peak |"
+    )
     print("|---|---|---|---|---|---|---|---|---|")
     before = None
     for millions in map(int, sys.argv[1:] or MALLS):
@@ -53,7 +59,9 @@ if __name__ == "__main__":
             added, added_peak = timed(["update", out[1], day])
             plan = [f"--places={folder}/places.geojson", f"--sensors={folder}/sensors.parquet"]
             zone = pl.read_json(f"{scratch}/all/manifest.json")["timezone"].item()
-            alone, _ = timed(["analyze", day, *plan, f"--timezone={zone}", "--out", f"{scratch}/day"])
+            alone, _ = timed(
+                ["analyze", day, *plan, f"--timezone={zone}", "--out", f"{scratch}/day"]
+            )
         growth = f"{took / before:.1f}×" if before else ""
         print(
             f"| {rows / 1e6:.1f} million | {floor[0]:.1f} s, {floor[1]:.1f} GB | {took:.1f} s "

@@ -27,10 +27,16 @@ class _Stretches(NamedTuple):
     visitor: Ints
     first_row: Ints
     stop_row: Ints
-    last_time: Ints
+    last: Ints  # the time of their last row
 
     def take(self, chosen: np.ndarray | slice) -> "_Stretches":
         return _Stretches(self.path, *(column[chosen] for column in self[1:]))
+
+
+class Rows(NamedTuple):
+    log: str
+    piece: Path
+    frame: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,22 +46,29 @@ class Share:
     ids: pl.Series
     pieces: dict[str, list[_Stretches]]  # by log
 
-    def only_in(self, paths: Collection[Path]) -> "Share":
-        pieces = {log: [it for it in own if it.path in paths] for log, own in self.pieces.items()}
-        return Share(self.ids, pieces)
+    def read(self, venue: Venue, clock: Clock) -> Inputs:
+        return self.as_inputs(self.rows(), venue, clock)
 
-    def read(self, venue: Venue, clock: Clock, since: Ints | None = None) -> Inputs:
-        """Their logs, or each visitor's rows from a time of their own."""
+    def rows(self, since: Ints | None = None) -> list[Rows]:
+        """All their rows, or each visitor's from a time of their own."""
+        reads = [
+            (log, read)
+            for log, pieces in self.pieces.items()
+            for it in pieces
+            for read in _neighbours(it if since is None else it.take(it.last >= since[it.visitor]))
+        ]
+        frames = pl.collect_all(_slice(read) for _, read in reads)
+        return [
+            Rows(log, read.path, _owned(read, frame, since))
+            for (log, read), frame in zip(reads, frames, strict=True)
+        ]
+
+    def as_inputs(self, rows: list[Rows], venue: Venue, clock: Clock) -> Inputs:
         inputs, everyone = Inputs({}, venue, clock), self.ids.cast(pl.Enum(self.ids))
-        for log, pieces in self.pieces.items():
-            if since is not None:
-                pieces = [it.take(it.last_time >= since[it.visitor]) for it in pieces]
-            if reads := [each for piece in pieces for each in _neighbours(piece)]:
-                frames = map(_owned, reads, pl.collect_all(map(_slice, reads)))
-                rows = pl.concat(frames, how="diagonal_relaxed")
-                if since is not None:
-                    rows = rows.filter(ints(rows["time"]) >= since[ints(rows["visitor"])])
-                inputs.add(log, rows.with_columns(visitor=everyone.gather(rows["visitor"])))
+        for log in self.pieces:
+            if frames := [each.frame for each in rows if each.log == log]:
+                own = pl.concat(frames, how="diagonal_relaxed")
+                inputs.add(log, own.with_columns(visitor=everyone.gather(own["visitor"])))
         return inputs
 
 
@@ -71,27 +84,42 @@ def _slice(read: _Stretches) -> pl.LazyFrame:
     return scan_parquet(read.path).slice(first, stop - first).drop("visitor")
 
 
-def _owned(read: _Stretches, rows: pl.DataFrame) -> pl.DataFrame:
-    sizes = read.stop_row - read.first_row
-    if sizes.sum() < rows.height:
-        rows = rows[ranges(read.first_row, read.stop_row)[1] - read.first_row[0]]
-    return rows.insert_column(0, pl.Series("visitor", np.repeat(read.visitor, sizes), pl.UInt32))
+def _owned(read: _Stretches, rows: pl.DataFrame, since: Ints | None) -> pl.DataFrame:
+    """With each row's visitor, and without the rows that were only in between."""
+    first, stop = read.first_row - read.first_row[0], read.stop_row - read.first_row[0]
+    if since is not None:
+        first = _first_at_or_after(ints(rows["time"]), first, stop, since[read.visitor])
+    if (stop - first).sum() < rows.height:
+        rows = rows[ranges(first, stop)[1]]
+    return rows.insert_column(0, pl.Series("visitor", read.visitor.repeat(stop - first), pl.UInt32))
+
+
+def _first_at_or_after(times: Ints, first: Ints, stop: Ints, wanted: Ints) -> Ints:
+    """A binary search in each stretch at once. Each has such a row."""
+    last = stop - 1
+    while (first < last).any():
+        middle = (first + last) // 2
+        is_early = times[middle] < wanted
+        first, last = np.where(is_early, middle + 1, first), np.where(is_early, last, middle)
+    return first
 
 
 class Roster:
     def __init__(self, history: History) -> None:
         indexes = {it: history.index(it) for log in history.logs for it in history.pieces(log)}
-        named = (index["visitor"] for index in indexes.values())
+        named = [index["visitor"] for index in indexes.values()]
         self.ids = in_natural_order(pl.concat(named)).alias("visitor")
         self.span: tuple[int, int] = (
             pl.concat(indexes.values()).select(pl.min("first"), pl.max("last")).row(0)
         )
-        coded = pl.Enum(self.ids)
+        codes = pl.concat(named).cast(pl.Enum(self.ids))
+        ends = np.cumsum([index.height for index in indexes.values()])
+        coded = dict(zip(indexes, np.split(ints(codes), ends[:-1]), strict=True))
 
         def stretches(piece: str) -> _Stretches:
             index = indexes[piece]
             stop = ints(index["rows"]).cumsum()
-            visitor, last = ints(index["visitor"].cast(coded)), ints(index["last"])
+            visitor, last = coded[piece], ints(index["last"])
             return _Stretches(history.files[piece], visitor, stop - ints(index["rows"]), stop, last)
 
         self._pieces = {log: list(map(stretches, history.pieces(log))) for log in history.logs}

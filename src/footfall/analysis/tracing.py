@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from footfall.analysis.roster import Share
+from footfall.analysis.roster import Rows, Share
 from footfall.analysis.traces import SmallTrace, renumbered, save_rows
 from footfall.kernels import Ints, ints
 from footfall.tables import SECOND
@@ -44,7 +44,7 @@ class Cached(NamedTuple):
 def trace_part(share: Share, terms: Terms, stem: Path, cached: Cached | None) -> None:
     """Writes the trace, and the rows that it was found from, for parties and models."""
     if cached is None:
-        small, trace = _traced(share, terms)
+        small, trace = _traced(share, share.rows(), terms)
         numbers = np.arange(small.runs.height)
     else:
         small, trace, numbers = _continued(share, terms, cached)
@@ -57,10 +57,8 @@ def trace_part(share: Share, terms: Terms, stem: Path, cached: Cached | None) ->
     replace(small, runs=runs).save(stem, share.ids)
 
 
-def _traced(
-    share: Share, terms: Terms, since: Ints | None = None
-) -> tuple[SmallTrace, Trace | None]:
-    inputs = share.read(terms.venue, terms.calendar.clock, since)
+def _traced(share: Share, rows: list[Rows], terms: Terms) -> tuple[SmallTrace, Trace | None]:
+    inputs = share.as_inputs(rows, terms.venue, terms.calendar.clock)
     if not inputs.tables:
         return SmallTrace.empty(), None
     if "presence" in inputs.tables:
@@ -79,9 +77,10 @@ def _continued(share: Share, terms: Terms, cached: Cached) -> tuple[SmallTrace, 
     is_open = _unfinished(earlier.runs, cached.until, round(terms.rules.visit_gap * SECOND))
     since, reopened = np.full(len(share.ids), cached.until), earlier.runs.filter(is_open)
     np.minimum.at(since, ints(reopened["visitor"]), ints(reopened["first_seen"]))
+    rows = share.rows(since)
     # Sums over places are not kept by visit, so what the stretch added before is taken off.
-    before, _ = _traced(share.only_in(cached.pieces), terms, since)
-    after, trace = _traced(share, terms, since)
+    before, _ = _traced(share, [each for each in rows if each.piece in cached.pieces], terms)
+    after, trace = _traced(share, rows, terms)
     venue = terms.venue if trace is None else trace.venue
     earlier, venue = earlier.on(venue)
     before, venue = before.on(venue)
