@@ -7,9 +7,12 @@ import os
 import sys
 import tempfile
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 from _shared import in_own_process, mall
+
+import footfall
 
 # Devices and days that give about 270,000 rows a day.
 MALLS = {1: (27_300, 4), 10: (83_600, 37), 100: (110_900, 365)}
@@ -30,43 +33,40 @@ def next_day(folder, days):
     return file
 
 
-def timed(work):
-    return in_own_process(
-        "from footfall.cli import main",
-        f"try: main({work!r})\nexcept SystemExit as end: assert not end.code",
-        runs=1,
+def timed(*arguments):
+    """Seconds, and the peak gigabytes of the main process."""
+    work = f"with suppress(SystemExit): main({list(map(str, arguments))!r})"
+    return in_own_process("from contextlib import suppress; from footfall.cli import main", work, 1)
+
+
+def measured(folder, day):
+    log = str(log_in(folder))
+    floor = in_own_process(
+        "import polars", f"polars.read_parquet({log!r}).sort('visitor', 'time')", 1
     )
+    with tempfile.TemporaryDirectory() as scratch:
+        out, alone = Path(scratch, "all"), Path(scratch, "day")
+        several = timed("analyze", folder, "--out", out, "--workers", 2)
+        whole = timed("analyze", folder, "--out", out)
+        rows = footfall.Analysis(out).manifest["rows"]["presence"]["read"]
+        added = timed("update", out, day)
+        assert footfall.Analysis(out).manifest["rows"]["presence"]["read"] > rows
+        plan = ["--places", folder / "places.geojson", "--sensors", folder / "sensors.parquet"]
+        one_day = timed("analyze", day, *plan, "--timezone", "Europe/Berlin", "--out", alone)
+        assert footfall.Analysis(alone).tables
+    return rows, floor, whole, several, one_day, added
 
 
 if __name__ == "__main__":
     os.environ["FOOTFALL_KEY"] = "benchmark"
-    print(
-        "| Rows | Polars | `analyze` | Peak | Growth | `--workers 2` | The day alone | `update` | Peak |"
-    )
-    print("|---|---|---|---|---|---|---|---|---|")
+    print("| Rows | Polars | `analyze` | `--workers 2` | The day alone | `update` | Growth |")
+    print("|---" * 7 + "|")
     before = None
     for millions in map(int, sys.argv[1:] or MALLS):
         visitors, days = MALLS[millions]
         folder = mall(f"scale-{millions}", visitors=visitors, days=days, tables=["presence"])
-        log, day = str(log_in(folder)), str(next_day(folder, days))
-        rows = pl.scan_parquet(log).select(pl.len()).collect().item()
-        sort = f"pl.read_parquet({log!r}).sort('visitor', 'time')"
-        floor = in_own_process("import polars as pl", sort, runs=1)
-        with tempfile.TemporaryDirectory() as scratch:
-            out = ["--out", f"{scratch}/all"]
-            several, _ = timed(["analyze", str(folder), *out, "--workers", "2"])
-            took, peak = timed(["analyze", str(folder), *out])
-            added, added_peak = timed(["update", out[1], day])
-            plan = [f"--places={folder}/places.geojson", f"--sensors={folder}/sensors.parquet"]
-            zone = pl.read_json(f"{scratch}/all/manifest.json")["timezone"].item()
-            alone, _ = timed(
-                ["analyze", day, *plan, f"--timezone={zone}", "--out", f"{scratch}/day"]
-            )
-        growth = f"{took / before:.1f}×" if before else ""
-        print(
-            f"| {rows / 1e6:.1f} million | {floor[0]:.1f} s, {floor[1]:.1f} GB | {took:.1f} s "
-            f"| {peak:.1f} GB | {growth} | {several:.1f} s | {alone:.1f} s | {added:.1f} s "
-            f"| {added_peak:.1f} GB |",
-            flush=True,
-        )
-        before = took
+        rows, *runs = measured(folder, next_day(folder, days))
+        cells = [f"{took:.1f} s, {peak:.1f} GB" for took, peak in runs]
+        growth = f"{runs[1][0] / before:.1f}×" if before else ""
+        print(f"| {rows / 1e6:.1f} million |", " | ".join([*cells, growth]), "|", flush=True)
+        before = runs[1][0]

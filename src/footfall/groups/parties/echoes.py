@@ -134,8 +134,6 @@ def _scores(
     firsts, seconds, scores = [0][:0], [0][:0], [0.0][:0]
     for at in range(len(visits)):
         visit, shift = visits[at], shifts[at]
-        if rows.departure[visit] == rows.arrival[visit]:
-            continue  # one moment shows no move
         all_own = _size(rows, visit) * np.log(noise.own_rows)
         met = scratch.met[: _gather(rows, lengths, noise, shift, visit, scratch)]
         for other in met:

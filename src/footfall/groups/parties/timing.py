@@ -26,6 +26,7 @@ _DECOY_SHIFTS = (-15, -12, -9, 9, 12, 15)  # jitters
 _LEAST_SHIFT = 20 * SECOND
 _AUDIENCE, _LINKED_SHARE = 6, 0.6
 _TRIAL_ROWS = 30_000
+_SEARCH_ROWS, _SEARCH_PAIRS = (2_000, _TRIAL_ROWS), 1_500_000
 
 
 class _Trial(NamedTuple):
@@ -48,27 +49,30 @@ class Timing:
         self._visit = ints(presence["visit"])[self._rows.edges[:-1]]
         # On a common polling clock, equal times say no more than the clock can.
         self._least = _polling_step(self._rows.start) // 2
-        self._sample = np.arange(0, len(self._visit), 1 + presence.height // _TRIAL_ROWS)
-        self._tried = cache(partial(_try, self._rows, visits=self._sample))
+        self._movers = np.flatnonzero(self._rows.departure > self._rows.arrival)
+        self._tried = cache(partial(_try, self._rows, np.sort(self._rows.arrival)))
 
     def _bounded(self, noise: Noise) -> Noise:
         return noise._replace(jitter=max(noise.jitter, self._least))
 
     def likeliest_noise(self) -> Noise:
-        noise = _FIRST_GUESS
+        # A row costs as much as it has neighbours, so a crush is tried on fewer.
+        noise, rows = (
+            _FIRST_GUESS,
+            int(np.clip(_SEARCH_PAIRS / _crowding(self._rows), *_SEARCH_ROWS)),
+        )
         for name in ("jitter", "own_rows", "own_ends", "jitter"):
             options = (noise._replace(**{name: value}) for value in _CHOICES[name])
-            noise = max((noise, *options), key=lambda each: self._tried(self._bounded(each))[0])
+            noise = max(
+                (noise, *options), key=lambda each: self._tried(self._bounded(each), rows)[0]
+            )
         return noise
 
     def links(self, noise: Noise | None = None) -> Links:
-        noise, everyone = (
-            self._bounded(noise or self.likeliest_noise()),
-            np.arange(len(self._visit)),
-        )
-        first, second, scores = next(echo_scores(self._rows, noise, everyone, [0 * everyone]))
-        links = Links(first, second, self._tried(noise)[1].chance(scores))
-        chance = _without_audiences(links, len(everyone))
+        noise, movers = self._bounded(noise or self.likeliest_noise()), self._movers
+        first, second, scores = next(echo_scores(self._rows, noise, movers, [0 * movers]))
+        links = Links(first, second, self._tried(noise, _TRIAL_ROWS)[1].chance(scores))
+        chance = _without_audiences(links, len(self._visit))
         return Links(self._visit[first], self._visit[second], chance)
 
 
@@ -98,6 +102,13 @@ def _as_spans(presence: pl.DataFrame) -> pl.DataFrame:
     return presence[edges[:-1]].with_columns(end=presence["end"].gather(edges[1:] - 1))
 
 
+def _crowding(rows: Rows) -> float:
+    """How many rows begin at a row's place within the widest reach, on average."""
+    slot = rows.start // (6 * max(_CHOICES["jitter"]))
+    edges = np.flatnonzero(np.diff(slot, prepend=-1) | np.diff(rows.place, prepend=-1))
+    return float(np.square(np.diff(edges, append=len(slot))).sum() / len(slot))
+
+
 def _polling_step(starts: Ints) -> int:
     """The step of the grid that most times lie on, or 0."""
     steps = np.diff(np.unique(starts[:_TRIAL_ROWS] // SECOND)).astype(np.float64)
@@ -112,17 +123,18 @@ def _polling_step(starts: Ints) -> int:
     return int(step) * SECOND if step > 8 and np.mean(off_grid <= 1) > 0.9 else 0
 
 
-def _into_the_crowd(rows: Rows, visits: Ints, shift: int) -> Ints:
+def _into_the_crowd(arrivals: Ints, own: Ints, shift: int) -> Ints:
     """A decoy moved to before opening or after a rush would meet nobody: it goes the other way."""
-    arrivals, own = np.sort(rows.arrival), rows.arrival[visits]
     earlier, now, later = np.searchsorted(arrivals, [own - 1.5 * shift, own, own + 1.5 * shift])
     return np.where(2 * np.abs(later - now) < np.abs(now - earlier), -shift, shift)
 
 
-def _try(rows: Rows, noise: Noise, visits: Ints) -> tuple[float, _Trial]:
-    """How many more right links than wrong ones to expect with this noise."""
+def _try(rows: Rows, arrivals: Ints, noise: Noise, size: int) -> tuple[float, _Trial]:
+    """How many more right links than wrong ones to expect with this noise, on `size` rows."""
+    visits = np.arange(0, len(arrivals), 1 + len(rows.start) // size)
+    visits = visits[rows.departure[visits] > rows.arrival[visits]]  # one moment shows no move
     shifts = (0, *(shift * max(noise.jitter, _LEAST_SHIFT) for shift in _DECOY_SHIFTS))
-    moved = [_into_the_crowd(rows, visits, shift) for shift in shifts]
+    moved = [_into_the_crowd(arrivals, rows.arrival[visits], shift) for shift in shifts]
     scores, *decoys = (found[2] for found in echo_scores(rows, noise, visits, moved))
     pooled = np.concatenate([scores, [np.inf], *decoys])  # above all decoys, a pair is real
     order = np.argsort(pooled, kind="stable")
