@@ -35,11 +35,8 @@ def _shared_out(packed: bytes, tasks: int, cores: int) -> Iterator[Any]:
 
     alone = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     begin = {"initializer": _begin, "initargs": ([packed], os.getpid())}
-    pool = loky.ProcessPoolExecutor(cores, env=alone, **begin)
-    try:
+    with loky.ProcessPoolExecutor(cores, env=alone, **begin) as pool:
         yield from pool.map(_do, range(tasks))
-    finally:
-        pool.shutdown(kill_workers=True)
 
 
 def _begin(parcel: list[bytes], parent: int) -> None:
