@@ -7,6 +7,8 @@ from footfall.errors import InputError
 
 if TYPE_CHECKING:
     from footfall import traffic
+    from footfall.analysis.chain.comparing import Comparison, compare
+    from footfall.analysis.chain.running import analyze_venues
     from footfall.analysis.folder import Analysis
     from footfall.analysis.job import analyze, demo
     from footfall.analysis.updating import update
@@ -41,6 +43,9 @@ _HOMES = {
     "Analysis": "analysis.folder",
     "NextPlace": "nextplace.model",
     "analyze": "analysis.job",
+    "analyze_venues": "analysis.chain.running",
+    "compare": "analysis.chain.comparing",
+    "Comparison": "analysis.chain.comparing",
     "demo": "analysis.job",
     "update": "analysis.updating",
     "evaluate_next_place": "nextplace.evaluate",
@@ -74,6 +79,7 @@ _PACKAGES = ("simulate", "traffic")
 __all__ = [
     "Activity",
     "Analysis",
+    "Comparison",
     "Groups",
     "InputError",
     "Intent",
@@ -81,8 +87,10 @@ __all__ = [
     "Ranking",
     "Recommender",
     "analyze",
+    "analyze_venues",
     "categorize",
     "clean_tracks",
+    "compare",
     "demo",
     "evaluate_intent",
     "evaluate_next_place",

@@ -1,7 +1,8 @@
 """Numbers and lists as they read in messages and in the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from typing import Any
 
 _LONGEST_QUOTE = 60
 
@@ -29,6 +30,14 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def unused_rows(accounts: Mapping[str, Any]) -> Iterator[str]:
+    """From a manifest's `rows`."""
+    for name, rows in accounts.items():
+        if rows["not_used"]:
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in rows["not_used"].items())
+            yield f"Used {rows['used']:,} of {rows['read']:,} rows of {name} ({reasons})."
 
 
 def duration(seconds: float) -> str:

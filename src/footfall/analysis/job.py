@@ -5,7 +5,7 @@ import secrets
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from footfall.analysis.app_only import tables_of_an_app
 from footfall.analysis.building import build
@@ -46,6 +46,13 @@ class Job:
         return cls(as_path(folder), tables, *others)
 
 
+class Shielding(NamedTuple):
+    """What a folder keeps of a Shield, which unlike that can go to a worker."""
+
+    facts: dict[str, Any]
+    files: dict[str, bytes]
+
+
 def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> Analysis:
     """Turn a log, or a folder of tables, into result tables, models and a report in `out`.
 
@@ -53,27 +60,41 @@ def analyze(source: Source, *, out: str | os.PathLike[str], **keywords: Any) -> 
     a served folder or a database URL, whose events are analysed too. The work is shared among
     `workers` processes, or sent to the Dask cluster at `scheduler`.
     """
+    job, options = planned(source, out, keywords)
+    with locked(job.folder):  # or a visitor who is forgotten meanwhile would come back
+        shield = Shield.for_job(source, job.folder, options, job.live)
+        stamp = stamp_of_job(job, options, shield)
+        with Workers(job.workers, job.scheduler) as workers, working_on(job.folder, stamp) as work:
+            stock, shield = taken_in(job, options, shield, work)
+            finish(job, stock, options, shield, workers, work, options.name or name_of(source))
+    return Analysis(job.folder)
+
+
+def planned(
+    source: Source, out: str | os.PathLike[str], keywords: dict[str, Any]
+) -> tuple[Job, AnalysisOptions]:
     job = Job.taken_from(keywords, out)
     options = AnalysisOptions.of(keywords, read_settings(source))
     ANALYSIS.check_destination(job.folder)
     found = tables_of_an_app(source, options) or gather_sources(source, {}, wanted=None)
     job.tables = found | job.tables
-    with locked(job.folder):  # or a visitor who is forgotten meanwhile would come back
-        shield = Shield.for_job(source, job.folder, options, job.live)
-        stamp = stamp_of_job(job, options, shield)
-        with Workers(job.workers, job.scheduler) as workers, working_on(job.folder, stamp) as work:
-            intake = Intake(stock := Stock(), options, shield, work)
-            intake.read(job.tables)
-            shield = intake.finish(job.live, job.folder)
-            finish(job, stock, options, shield, workers, work, options.name or _name(source))
-    return Analysis(job.folder)
+    return job, options
+
+
+def taken_in(
+    job: Job, options: AnalysisOptions, shield: Shield, work: Path
+) -> tuple[Stock, Shield]:
+    """Nothing after this needs the key."""
+    intake = Intake(stock := Stock(), options, shield, work)
+    intake.read(job.tables)
+    return stock, intake.finish(job.live, job.folder)
 
 
 def finish(
     job: Job,
     stock: Stock,
     options: AnalysisOptions,
-    shield: Shield,
+    shield: Shield | Shielding,
     workers: Workers,
     work: Path,
     name: str,
@@ -90,13 +111,13 @@ def finish(
 
 def stamp_of_job(job: Job, options: AnalysisOptions, shield: Shield, *facts: Any) -> str:
     """The same for the same job on unchanged files. Frames cannot be known again."""
-    tables = {name: _described(source) for name, source in job.tables.items()}
+    tables = {name: described(source) for name, source in job.tables.items()}
     return stamp_of(VERSION, tables, asdict(options), shield.stamp, *facts)
 
 
-def _described(source: Any) -> Any:
+def described(source: Any) -> Any:
     if isinstance(source, list | tuple):
-        return [_described(each) for each in source]
+        return [described(each) for each in source]
     if not is_path(source):
         return secrets.token_hex()
     path = as_path(source)
@@ -115,7 +136,7 @@ def demo(out: str | os.PathLike[str] = "footfall-demo") -> Analysis:
         return analyze(mall, out=out)
 
 
-def _name(source: Source) -> str:
+def name_of(source: Source) -> str:
     if not is_path(source):
         return "Your venue"
     path = as_path(source).resolve()

@@ -26,6 +26,7 @@ class Ledger:
     learned: dict[str, Any] = field(default_factory=dict)  # such as that days come first
     randomised_share: float | None = None
     live: dict[str, Any] | None = None  # which of a server's events are in
+    analysed_from: str | None = None  # among several venues, the stamp of its files and options
 
     def count(self, table: str) -> RowCounts:
         return self.counts.setdefault(table, RowCounts())

@@ -1,4 +1,4 @@
-"""analyze, update, demo, simulate and export."""
+"""analyze, update, compare, demo, simulate and export."""
 
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from footfall.cli.flags import with_options, with_tables
 from footfall.cli.server import Port, until_stopped
 from footfall.cli.terminal import deliver, printable, say, working
 from footfall.options import FIXED_OPTIONS, AnalysisOptions
-from footfall.wording import counted
+from footfall.wording import counted, unused_rows
 
 commands = typer.Typer()
 Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
@@ -40,7 +40,12 @@ _TABLES = (
 @with_options(AnalysisOptions)
 @with_tables(*_TABLES)
 def analyze(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A log, or a folder of tables.")],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...", help="A log, or a folder of tables. Several are a venue each."
+        ),
+    ],
     out: Folder,
     live: Live = None,
     workers: Workers = None,
@@ -49,8 +54,13 @@ def analyze(
 ) -> None:
     """Turn a log into visits, parties, a forecast and a report."""
     options |= {"live": live, "workers": workers, "scheduler": scheduler}
+    if len(sources) > 1:
+        with working():
+            comparison = footfall.analyze_venues(sources, out=out, **options)
+        _tell_of_venues(comparison)
+        return
     with working():
-        analysis = footfall.analyze(source, out=out, **options)
+        analysis = footfall.analyze(sources[0], out=out, **options)
     _tell(analysis)
 
 
@@ -76,6 +86,33 @@ def update(
 
 
 @commands.command()
+def compare(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Analyses, or a folder of them.")
+    ],
+    out: Folder,
+    from_: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="DATE", help="The first day. Default: the first they share."
+        ),
+    ] = None,
+    to: Annotated[str | None, typer.Option(metavar="DATE", help="The last day.")] = None,
+) -> None:
+    """Compare venues in one report."""
+    with working():
+        comparison = footfall.compare(folders, out=out, from_=from_, to=to)
+    _tell_of_venues(comparison)
+
+
+def _tell_of_venues(comparison: "footfall.Comparison") -> None:
+    for name, why in comparison.manifest["left_out"].items():
+        say(f"Left out {name}: {why}.")
+    venues = counted(comparison.manifest["tables"]["venues"], "venue")
+    print(printable(f"Compared {venues}. Report: {comparison.report}"))
+
+
+@commands.command()
 def demo(
     out: Folder = Path("footfall-demo"),
     serve: Annotated[
@@ -94,12 +131,8 @@ def demo(
 
 
 def _tell(analysis: "footfall.Analysis", advise: bool = True) -> None:
-    for name, rows in analysis.manifest["rows"].items():
-        if rows["not_used"]:
-            reasons = ", ".join(f"{why}: {count:,}" for why, count in rows["not_used"].items())
-            say(f"Used {rows['used']:,} of {rows['read']:,} rows of {name} ({reasons}).")
-    for advice in analysis.manifest["advice"] * advise:
-        say(advice)
+    for text in [*unused_rows(analysis.manifest["rows"]), *analysis.manifest["advice"] * advise]:
+        say(text)
     visits, visitors = analysis["summary"].select("visits", "visitors").row(0)
     found = f"{counted(visits, 'visit')} by {counted(visitors, 'visitor')}"
     print(printable(f"{found}. Report: {analysis.report}"))

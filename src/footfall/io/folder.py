@@ -136,8 +136,13 @@ def _by_table(exports: dict[Format, list[Path]]) -> dict[str, list[Path]]:
 
 def is_ours(folder: Path) -> bool:
     """Results kept beside their input are no part of it."""
-    marks = ("manifest.json", "model.json", "export.json", "simulation.json", IMPORT_INDEX)
-    return folder.name.startswith(".") or any((folder / mark).exists() for mark in marks)
+    return folder.name.startswith(".") or holds_a_result(folder)
+
+
+def holds_a_result(folder: Path) -> bool:
+    kinds = ("manifest", "model", "export", "simulation", "comparison")
+    marks = (*(f"{kind}.json" for kind in kinds), IMPORT_INDEX)
+    return any((folder / mark).exists() for mark in marks)
 
 
 def is_input(path: Path, source: Path) -> bool:

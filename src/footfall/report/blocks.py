@@ -46,6 +46,7 @@ class Columns(Block):
 class Grid(Block):
     headers: Sequence[str]
     rows: Sequence[tuple[str, Sequence[Mark]]]
+    has_names: bool = False  # for rows, which need more room than weekdays
 
 
 class Cell(NamedTuple):

@@ -52,10 +52,9 @@ def render(
         Section(title, [block for make in makers for block in make(facts)])
         for title, makers in ((_FIGURES if has_figures else {}) | _ALWAYS).items()
     ]
-    templates, script, digest = templates_of("footfall.report", "sort.js")
-    templates.globals.update(shade=shade, shades=SHADES, width=WIDTH)
     too_few = f"The log has fewer than {MIN_VISITORS} visitors, so this report shows no figures."
-    return templates.get_template("page.html").render(
+    return drawn(
+        sections,
         name=manifest["name"][:200],
         period=_period(facts),
         is_simulated=manifest["options"]["simulated"],
@@ -64,12 +63,18 @@ def render(
         if has_figures
         else [too_few],
         warnings=headline.warnings(facts),
-        sections=[section for section in sections if section.blocks],
         terms=list(definitions.terms(facts)),
         version=manifest["footfall_version"],
-        script=script,
-        script_hash=digest,
     )
+
+
+def drawn(sections: list[Section], **others: Any) -> str:
+    """`others` are what templates/page.html puts before and after the sections."""
+    templates, script, digest = templates_of("footfall.report", "sort.js")
+    templates.globals.update(shade=shade, shades=SHADES, width=WIDTH)
+    filled = [section for section in sections if section.blocks]
+    page = templates.get_template("page.html")
+    return page.render(sections=filled, script=script, script_hash=digest, **others)
 
 
 def _period(facts: Facts) -> str:

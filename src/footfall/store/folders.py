@@ -149,6 +149,7 @@ def _link(source: Path, target: Path) -> None:
 
 
 ANALYSIS = FolderKind("footfall analysis", "manifest.json", version=2)
+COMPARISON = FolderKind("footfall comparison", "comparison.json", version=1)
 MODEL = FolderKind("footfall model", "model.json", version=1)
 IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
 EXPORT = FolderKind("footfall export", "export.json", version=1)

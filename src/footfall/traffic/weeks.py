@@ -13,7 +13,7 @@ from footfall.visits.tally import tally
 
 _WEEKS_BACK = {"week": 1, "year": 52}  # 52 weeks, so that weekdays match
 MATTERS_TO_THE_VENUE = 0.05  # the share of visits from which one sensor's silence does
-_DAY_MAY_LACK = 0.25  # of its usual arrivals, at the log's two ends
+DAY_MAY_LACK = 0.25  # of its usual arrivals, at the log's two ends
 
 
 def weekly(activity: Attendance) -> pl.DataFrame:
@@ -58,7 +58,7 @@ def _complete_weeks(activity: Attendance) -> pl.DataFrame:
     edges = calendar.wall(pl.Series(activity.span)) - calendar.day_start
     begins, ends = (edges - days[[0, -1]].to_physical().cast(pl.Int64) * DAY).to_list()
     lacking = [(arrivals < begins).sum(), (arrivals > ends).sum()]
-    starts_late, ends_early = (count > _DAY_MAY_LACK * len(arrivals) for count in lacking)
+    starts_late, ends_early = (count > DAY_MAY_LACK * len(arrivals) for count in lacking)
     whole = days[int(starts_late) : len(days) - int(ends_early)].to_frame()
     # A log that stops on Saturday night lacks nothing if the venue never opens on Sundays.
     ever = _weekdays_seen(activity.whole) if len(all_days(activity.whole)) >= 14 else set(range(7))

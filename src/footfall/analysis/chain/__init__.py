@@ -1,0 +1,1 @@
+"""Several venues: analysed in one run, and compared."""
