@@ -1,7 +1,8 @@
 """Every command on every shape of input, start-up included, beside its floor.
 
 The floor is Python importing Polars, and reading and sorting the tables that the command reads.
-A cold run has no compiled kernels, which costs the same at any size, so it has the small input.
+A cold run must compile its kernels and index the search categories. That costs the same at any
+size, so it has only the small input.
 """
 
 import argparse
@@ -84,7 +85,8 @@ class Sweep:
         return run if _last_compiled() == before else self._run(name)
 
     def cold(self, name):
-        return self._run(name, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self._scratch))
+        empty = tempfile.mkdtemp(dir=self._scratch)
+        return self._run(name, NUMBA_CACHE_DIR=empty, FOOTFALL_CACHE=empty)
 
     def rows(self, tables):
         return sum(read(path).height for path in self._paths(tables))
@@ -117,7 +119,7 @@ def _options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="*", default=["*"], help="such as analyze or 'next *'")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="repeatable")
-    parser.add_argument("--cold", action="store_true", help="also with no compiled kernels")
+    parser.add_argument("--cold", action="store_true", help="also as the first run ever")
     parser.add_argument("--seconds", type=float, default=180, help="the limit for one run")
     parser.add_argument("--gigabytes", type=float, default=6, help="likewise")
     return parser.parse_args()

@@ -4,6 +4,7 @@ import random
 import warnings
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from footfall.semantics.cache import Arrays
 from footfall.semantics.graph import Graph, Matrix
@@ -37,7 +38,8 @@ def train(vectors: Matrix, is_shopping: np.ndarray) -> Arrays:
     from sklearn.neural_network import MLPClassifier
 
     network = MLPClassifier((128,), alpha=0.01, max_iter=12, random_state=0)
-    with warnings.catch_warnings():
+    # The batches are small, and threads that wait for each other would take several times as long.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is the regulariser
         network.fit(_scaled(vectors), is_shopping)
     (hidden, out), (hidden_bias, out_bias) = network.coefs_, network.intercepts_
