@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import platform
 import sys
 
@@ -16,6 +17,8 @@ def hurry() -> None:
     # Imports make a million objects and little garbage, and at the exit none needs finding.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Idle BLAS threads spin for 2 to this power of cycles. By default they take our threads' cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     sys.meta_path.insert(0, _WithoutUnused())
 
 
