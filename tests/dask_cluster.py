@@ -47,7 +47,6 @@ class DaskCluster(ExitStack):
             "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *filter(None, sys.path)]),
             "FOOTFALL_KEY": None,
             "XDG_CONFIG_HOME": str(self.home / "config"),
-            "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
             **variables,
         }
         with (self.home / f"{kind}.log").open("a") as log:

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from boundaries import PLACES, day, messy_presence
 from dask_cluster import DaskCluster, until
+from helpers import dated, steady
 from mishaps import Tracing
 from object_storage import free_ports
 
@@ -122,7 +123,7 @@ def test_a_run_ends_without_workers_or_scheduler_and_resumes(
 
 
 def test_a_cluster_reads_writes_resumes_and_updates_on_s3(
-    alone, dask, tracing, same_tables, bucket
+    alone, dask, tracing, same_tables, bucket, monkeypatch
 ):
     logs, out = as_path(f"{bucket}/logs"), as_path(f"{bucket}/out")
     for path, rows in {
@@ -156,7 +157,21 @@ def test_a_cluster_reads_writes_resumes_and_updates_on_s3(
     meanwhile(tracing, replace, run)
     updated = footfall.update(str(out), f"{bucket}/new.parquet", scheduler=dask.address)
     same_tables(updated, alone)
-    own = [out / name for name in ("manifest.json", *updated.manifest["files"])]
+
+    # A small venue goes to a worker whole, and so has its models.
+    monkeypatch.setattr(parting, "ROWS_A_PART", LOG.height)
+    dated(*steady(8)).write_csv("kiosk.csv")
+    compared = footfall.analyze_venues(["kiosk.csv"], out=f"{bucket}/chain", scheduler=dask.address)
+    kiosk = footfall.Analysis(f"{bucket}/chain/kiosk")
+    assert kiosk.manifest["trained_until"]
+    here = footfall.analyze("kiosk.csv", out="here")
+    assert all(kiosk[name].equals(here[name]) for name in here.tables)
+    assert compared["venues"]["visits"].item() == 160
+    assert not (dask.home / "config" / "footfall").exists()
+
+    own = [it.folder / name for it in (updated, kiosk, compared) for name in it.manifest["files"]]
+    own += [out / "manifest.json", kiosk.folder / "manifest.json"]
+    own.append(compared.folder / "comparison.json")
     assert sorted(map(str, files_below(as_path(bucket)))) == sorted(map(str, inputs + own))
 
 

@@ -1,5 +1,9 @@
 """The report in Chromium."""
 
+import json
+import os
+import shutil
+
 import polars as pl
 import pytest
 from helpers import box, dated, steady, write_plan
@@ -140,3 +144,23 @@ def test_it_stays_small_with_very_many_places(tmp_path):
         time=pl.col("visitor"), place=pl.col("visitor") % count
     )
     assert footfall.analyze(log, out=tmp_path / "out", places=places).report.stat().st_size < 10e6
+
+
+@pytest.mark.parametrize("copies", [2, 30])
+def test_a_comparison_keeps_text_as_text_fits_a_phone_and_sorts(visit, tmp_path, hostile, copies):
+    folders = []
+    for n in range(copies):
+        folders.append(folder := tmp_path / f"venue {n:02}")
+        shutil.copytree(hostile.folder, folder, copy_function=os.link)
+        (folder / "manifest.json").unlink()
+        named = hostile.manifest | {"name": HOSTILE[n % len(HOSTILE)]}
+        (folder / "manifest.json").write_text(json.dumps(named))
+    page = visit(footfall.compare(folders, out=tmp_path / "out"), width=390)
+    assert page.title() == f"{copies} venues compared: footfall report"
+    assert page.locator("img").count() == 0 and HOSTILE[0] in page.inner_text("main")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    names = page.locator("#part-1 tbody td:first-child")
+    page.click("#part-1 th button")
+    ascending = names.all_inner_texts()
+    page.click("#part-1 th button")
+    assert len(set(ascending)) == copies and names.all_inner_texts() == ascending[::-1]

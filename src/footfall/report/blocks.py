@@ -47,6 +47,7 @@ class Grid(Block):
     headers: Sequence[str]
     rows: Sequence[tuple[str, Sequence[Mark]]]
     has_names: bool = False  # for rows, which need more room than weekdays
+    darkest: float | None = None  # by default the largest value
 
 
 class Cell(NamedTuple):

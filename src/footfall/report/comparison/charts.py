@@ -6,15 +6,16 @@ from typing import Any
 
 import polars as pl
 
-from footfall.report.blocks import Bars, Block, Cell, Columns, Grid, Mark, Table
+from footfall.report.blocks import Block, Cell, Columns, Grid, Mark, Table
+from footfall.report.comparison.standings import figure_cell
 from footfall.report.comparison.venues import MOST_ROWS, Venues
 from footfall.report.privacy import TOO_FEW
 from footfall.report.times import change_text
 from footfall.traffic.coverage import SHIFT
-from footfall.wording import day, percent
+from footfall.wording import counted, day, percent
 
 _FEW = 4  # venues, which each get a chart
-_WEEKS, _MOST_WEEKS, _CATEGORIES, _MOVERS = 13, 156, 12, 6
+_WEEKS, _MOST_WEEKS, _CATEGORIES, _MOVERS = 13, 156, 9, 6
 _SHADED = 0.3  # how far from its average a week is palest or darkest
 _MEDIAN = "Median venue"
 
@@ -29,7 +30,6 @@ def weeks(venues: Venues) -> Iterator[Block]:
     mondays = table["week"].unique().sort().tail(_WEEKS)
     table = table.filter(pl.col("week") >= mondays[0])
     table = table.with_columns(level=pl.col("visits") / pl.col("visits").mean().over("venue"))
-    # Shades are by a value's share of the largest, and would all be dark.
     shade = (pl.col("level") - 1 + _SHADED).clip(0.01, 2 * _SHADED)
     text = pl.col("level").mul(100).round().cast(pl.Int64).cast(pl.String)
     middle = table.group_by("week").agg(pl.median("level"))
@@ -39,14 +39,22 @@ def weeks(venues: Venues) -> Iterator[Block]:
         {monday: f"{monday.day} {monday:%b}" for monday in mondays},
         (each.with_columns(key="week", value=shade, text=text) for each in (table, middle)),
         note="Full weeks, by their Monday. Grey: not logged in full, or too few visitors.",
+        darkest=2 * _SHADED,
     )
-    changes = venues.all.drop_nulls("week_change")
+    if venues.all.height > MOST_ROWS:
+        yield from _movers(venues)
+
+
+def _movers(venues: Venues) -> Iterator[Block]:
     for title, sign in (("Largest rises", 1), ("Largest falls", -1)):
-        size = (pl.col("week_change") * sign).alias("size")
-        top = changes.select("venue", size).filter(pl.col("size") >= 0.005)
-        top = top.sort("size", "venue", descending=[True, False]).head(_MOVERS)
-        if marks := [Mark(it, size, change_text(sign * size, None)) for it, size in top.rows()]:
-            yield Bars(title=f"{title} on the week before", marks=marks)
+        size = pl.col("week_change") * sign
+        top = venues.all.filter(size >= 0.005).sort(-size, "venue").head(_MOVERS)
+        rows = [
+            [Cell(venue), Cell(change_text(change, None))]
+            for venue, change in top["venue", "week_change"].rows()
+        ]
+        if rows:
+            yield Table(title=title, headers=["Venue", "On the week before"], rows=rows)
 
 
 def _weeks_of_each(venues: Venues) -> Iterator[Block]:
@@ -106,6 +114,9 @@ def categories(venues: Venues) -> Iterator[Block]:
     )
     spread = spread.sort("venues", "total", "key", descending=[True, True, False])
     note = "A visit counts in each category that it stopped at. Categories match by their names."
+    if lacking := venues.all.height - table["venue"].n_unique():
+        note += f" No category can be shown for {counted(lacking, 'venue')}."
+    venues = venues.among(table["venue"])
     if venues.all.height <= _FEW:
         yield _side_by_side(venues, table, spread["key"].head(MOST_ROWS), note)
         return
@@ -120,15 +131,12 @@ def categories(venues: Venues) -> Iterator[Block]:
 
 def _side_by_side(venues: Venues, table: pl.DataFrame, names: pl.Series, note: str) -> Table:
     shares = {(venue, key): share for venue, key, share in table["venue", "key", "share"].rows()}
-
-    def cell(share: float | None) -> Cell:
-        return Cell("–") if share is None else Cell(percent(share), round(share, 4))
-
     return Table(
         title="Share of the venue's visits",
         headers=["Category", *venues.charted],
         rows=[
-            [Cell(key), *(cell(shares.get((it, key))) for it in venues.charted)] for key in names
+            [Cell(key), *(figure_cell(shares.get((it, key)), percent) for it in venues.charted)]
+            for key in names
         ],
         note=f"{note} A dash: none there, or {TOO_FEW} visitors.",
         sortable=True,
@@ -153,13 +161,14 @@ def _grid(
     columns: Mapping[Any, str],
     tables: Iterable[pl.DataFrame],
     note: str,
+    darkest: float | None = None,
 ) -> Grid:
     """One table has venue, key, value and text, and another the same for the median venue."""
     cells, middle = tables
 
     def row(name: str, own: pl.DataFrame) -> tuple[str, list[Mark]]:
         found = {key: rest for key, *rest in own["key", "value", "text"].rows()}
-        return name, [
+        return venues.marked(name), [
             Mark(f"{name}, {header}", *found.get(key, (None, "not shown")))
             for key, header in columns.items()
         ]
@@ -169,7 +178,8 @@ def _grid(
         title=title,
         headers=list(columns.values()),
         rows=[row(_MEDIAN, middle)] * (venues.all.height > _FEW) + rows,
-        note=f"{note} {venues.charted_note}",
+        note=f"{note} {venues.charted_note} {venues.marks_note(venues.charted)}",
         wide=True,
         has_names=True,
+        darkest=darkest,
     )

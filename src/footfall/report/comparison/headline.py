@@ -1,6 +1,6 @@
 """The numbers, sentences and cautions that come first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -11,7 +11,8 @@ from footfall.traffic.coverage import NO_DATA, SHIFT, SILENT
 from footfall.wording import counted, day, duration, listed, percent
 
 _NAMED = 4  # venues in a sentence
-_EXTREMES = (
+_EXTREMES: tuple[tuple[str, str, Callable[[float], str]], ...] = (
+    ("visits_per_day", "The most visits a day are seen at {} ({}), the fewest at {} ({}).", amount),
     ("dwell_median", "Visits are longest at {} ({}) and shortest at {} ({}).", duration),
     ("return_rate", "Visitors return most to {} ({}) and least to {} ({}).", percent),
     ("capture_rate", "The capture rate is highest at {} ({}) and lowest at {} ({}).", percent),
@@ -38,10 +39,10 @@ def period(venues: Venues) -> str:
 
 def tiles(venues: Venues) -> Iterator[Tile]:
     for unit, own in venues.by_unit.items():
-        at = f"by {unit}, at {counted(own.height, 'venue')}"
+        at = f"by {unit}, summed over {counted(own.height, 'venue')}"
         yield Tile(amount(float(own["visits_per_day"].sum())), "Visits a day", at)
     if len(people := venues.all["people_per_day"].drop_nulls()):
-        at = f"by door counters, at {counted(len(people), 'venue')}"
+        at = f"by door counters, summed over {counted(len(people), 'venue')}"
         yield Tile(amount(float(people.sum())), "People a day", at)
     for unit, own in list(venues.by_unit.items())[:1]:
         middle = "the median venue" + f" with {unit}" * venues.are_mixed
@@ -59,11 +60,7 @@ def findings(venues: Venues) -> Iterator[str]:
         yield "No venue can be compared, so this report shows no figures."
     for number, (unit, own) in enumerate(venues.by_unit.items()):
         among = f"Among venues that count {unit}: " * venues.are_mixed
-        busiest = "{} is the busiest, with {} visits a day, and {} the quietest, with {}."
-        for column, sentence, text in (
-            ("visits_per_day", busiest, amount),
-            *_EXTREMES * (not number),
-        ):
+        for column, sentence, text in _EXTREMES[: 1 if number else None]:
             ranked = own.select("venue", column).drop_nulls().sort(column, maintain_order=True)
             if ranked.height > 1:
                 (least, low), (most, high) = ranked[[0, -1]].rows()

@@ -9,8 +9,6 @@ from footfall.report.times import change_text
 from footfall.wording import day, duration, percent
 
 _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "first_day": ("From", day),
-    "last_day": ("To", day),
     "open_days": ("Open days", "{:,}".format),
     "visits_per_day": ("Visits a day", amount),
     "people_per_day": ("People a day", amount),
@@ -22,24 +20,21 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "company_share": ("In company", percent),
 }
 _MOST_FLAGS = 2_000
+_IN_VIEW = 15  # rows
+NOTHING = Cell("–")
 
 
 def standings(venues: Venues) -> Iterator[Block]:
     """A table for each unit, so that no sorting ranks one against another."""
-    flagged = set(venues.tables["coverage_flags"]["venue"])
     # Distinct visitors grow with the period, so they compare only over the same days.
-    unfit = (
-        ("first_day", "last_day", "visitors_per_day")
-        if venues.have_the_same_days
-        else ("visitors",)
-    )
+    unfit = "visitors_per_day" if venues.have_the_same_days else "visitors"
     for unit, own in venues.by_unit.items():
-        columns = [name for name in _FIGURES if name not in unfit and own[name].count()]
+        columns = [name for name in _FIGURES if name != unfit and own[name].count()]
         has_change = bool(own["week_change"].count() or own["week_withheld"].count())
         rows = [
             [
-                Cell(row["venue"] + " †" * (row["venue"] in flagged)),
-                *(_cell(row[name], _FIGURES[name][1]) for name in columns),
+                Cell(venues.marked(row["venue"])),
+                *(figure_cell(row[name], _FIGURES[name][1]) for name in columns),
                 *[_change(row)] * has_change,
             ]
             for row in own.rows(named=True)
@@ -47,11 +42,12 @@ def standings(venues: Venues) -> Iterator[Block]:
         weeks = own["week"].drop_nulls().unique()
         week = f"the week of {day(weeks[0])}" if len(weeks) == 1 else "each one's latest full week"
         notes = [
+            f"Scroll for all {own.height:,}." * (own.height > _IN_VIEW),
             f"Visits and visitors are {unit}, not people.",
             "People are calibrated by a door counter." * ("people_per_day" in columns),
             f"The change is in visits, for {week}." * has_change,
-            "A dash: not measured, or too few visitors." * any(_NONE in row for row in rows),
-            "† See Coverage." * (not flagged.isdisjoint(own["venue"])),
+            "A dash: not measured, or too few visitors." * any(NOTHING in row for row in rows),
+            venues.marks_note(own["venue"]),
         ]
         headers = [_FIGURES[name][0] for name in columns] + ["On the week before"] * has_change
         yield Table(
@@ -64,29 +60,37 @@ def standings(venues: Venues) -> Iterator[Block]:
         )
 
 
-_NONE = Cell("–")
-
-
-def _cell(value: Any, text: Callable[[Any], str]) -> Cell:
+def figure_cell(value: Any, text: Callable[[Any], str]) -> Cell:
     if value is None:
-        return _NONE
+        return NOTHING
     return Cell(text(value), value.toordinal() if text is day else round(value, 4))
 
 
 def _change(row: dict[str, Any]) -> Cell:
     if row["week_withheld"]:
         return Cell("withheld")
-    return _cell(row["week_change"], lambda change: change_text(change, None))
+    return figure_cell(row["week_change"], lambda change: change_text(change, None))
 
 
 def coverage(venues: Venues) -> Iterator[Block]:
+    if not venues.have_the_same_days:
+        rows = [
+            [Cell(venue), figure_cell(first, day), figure_cell(last, day)]
+            for venue, first, last in venues.all["venue", "first_day", "last_day"].rows()
+        ]
+        headers = ["Venue", "From", "To"]
+        yield Table(title="Days compared", headers=headers, rows=rows, sortable=True, wide=True)
+    yield from _flags(venues)
+
+
+def _flags(venues: Venues) -> Iterator[Block]:
     flags = venues.tables["coverage_flags"].sort("venue", "first_day")
     rows = [
         [
             Cell(venue),
             Cell(flag.capitalize() + ("" if change is None else f" ({change:+.0%})")),
-            _cell(first, day),
-            _cell(last, day),
+            figure_cell(first, day),
+            figure_cell(last, day),
         ]
         for venue, flag, first, last, change in flags.head(_MOST_FLAGS).rows()
     ]
@@ -96,7 +100,7 @@ def coverage(venues: Venues) -> Iterator[Block]:
     if rows:
         headers = ["Venue", "What happened", "From", "To"]
         yield Table(
-            title="",
+            title="Changes in what the sensors could see",
             headers=headers,
             rows=rows,
             note=note,

@@ -1,6 +1,6 @@
 """All that a section of the comparison may draw on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,20 @@ class Venues:
     @property
     def have_the_same_days(self) -> bool:
         return self.all.n_unique(["first_day", "last_day"]) <= 1
+
+    @cached_property
+    def flagged(self) -> set[str]:
+        return set(self.tables["coverage_flags"]["venue"])
+
+    def marked(self, venue: str) -> str:
+        return venue + " †" * (venue in self.flagged)
+
+    def marks_note(self, names: Iterable[str]) -> str:
+        return "† See Coverage." * (not self.flagged.isdisjoint(names))
+
+    def among(self, names: pl.Series) -> "Venues":
+        chosen = self.all.filter(pl.col("venue").is_in(names.implode()))
+        return Venues({**self.tables, "venues": chosen}, self.manifest)
 
     @cached_property
     def charted(self) -> list[str]:
