@@ -49,8 +49,12 @@ def test_each_venue_is_an_ordinary_analysis_with_hashes_of_its_own(same_tables, 
         footfall.update(f"chain/{name}", dated(*steady(1, 6, first=8)))
     assert run("compare chain --out chain/comparison") == 0
     assert footfall.Comparison("chain/comparison")["venues"]["open_days"].to_list() == [9, 9]
+    assert run("forget chain/north shop-0-0") == 0
     assert run("analyze north south --out chain") == 0  # which must not undo the updates
     assert footfall.Comparison("chain/comparison")["venues"]["open_days"].to_list() == [9, 9]
+    Path("north/opt-out.csv").write_text("visitor\nshop-1-0\n")
+    assert run("analyze north south --out chain") == 0
+    assert footfall.Comparison("chain/comparison")["venues"]["visits"].to_list() == [78, 48]
 
 
 def test_a_venue_that_fails_is_named_and_only_it_is_done_again(capsys):

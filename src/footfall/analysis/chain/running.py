@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
-from datetime import date
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +11,11 @@ from footfall import progress
 from footfall.analysis import parting
 from footfall.analysis.chain.comparing import Comparison, write_comparison
 from footfall.analysis.chain.names import COMPARISON, by_folder
+from footfall.analysis.chain.stamps import stamp_of_venue, was_analysed_from
 from footfall.analysis.folder import Analysis
-from footfall.analysis.job import (
-    Job,
-    Shielding,
-    described,
-    finish,
-    name_of,
-    planned,
-    stamp_of_job,
-    taken_in,
-)
+from footfall.analysis.job import Job, Shielding, finish, name_of, planned, taken_in
 from footfall.analysis.stock import Stock
-from footfall.analysis.work import discard_work, locked, working_on
+from footfall.analysis.work import discard_work, locked, stamp_of, working_on
 from footfall.analysis.workers import Workers
 from footfall.errors import InputError, UnfitWorkerError, WorkersLostError
 from footfall.io.folder import holds_a_result, read_settings
@@ -112,14 +103,12 @@ class _Run:
             job, options = planned(source, folder, keywords)
             stack.enter_context(locked(folder))
             shield = Shield.for_job(source, folder, options)
-            today = options.retention and date.today()  # rows expire though no file changes
-            files = [described(it) for it in (options.taxonomy, options.category_links) if it]
-            stamp = stamp_of_job(job, options, shield, today, files)
-            if _was_analysed_from(folder, stamp):
+            stamp = stamp_of_venue(source, job, options, shield)
+            if was_analysed_from(folder, stamp):
                 discard_work(folder)
                 progress.note("Left as it is, since its files and options are unchanged.")
                 return
-            work = stack.enter_context(working_on(folder, stamp))
+            work = stack.enter_context(working_on(folder, stamp_of(stamp, shield.stamp)))
             stock, shield = taken_in(job, options, shield, work)
             stock.ledger.analysed_from = stamp
             name = options.name or name_of(source)
@@ -179,14 +168,6 @@ def _note_overruled(source: Source, keywords: dict[str, Any]) -> None:
     zone = keywords.get("timezone")
     if zone and (own := read_settings(source).get("timezone", zone)) != zone:
         progress.note(f"--timezone {zone} overrules {own} in footfall.toml.")
-
-
-def _was_analysed_from(folder: Path, stamp: str) -> bool:
-    with suppress(InputError):
-        manifest = Analysis(folder).manifest
-        if manifest.get("reading", {}).get("analysed_from") == stamp:
-            return all((folder / f"{name}.parquet").exists() for name in manifest["tables"])
-    return False
 
 
 def _conclude(root: Path, names: list[str], failures: dict[str, str]) -> Comparison:
