@@ -6,8 +6,11 @@ from browsing import browser  # noqa: F401
 from clusters import postgres, postgres_url  # noqa: F401
 from hypothesis import HealthCheck, settings
 from object_storage import bucket, object_store, seaweedfs  # noqa: F401
+from polars.testing import assert_frame_equal
 
 import footfall
+from footfall.analysis import building
+from footfall.analysis.results import Results
 from footfall.simulate import simulate
 
 settings.register_profile(
@@ -50,3 +53,26 @@ def format_1(tmp_path):
     with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
         archive.extractall(tmp_path / "format-1", filter="data")
     return tmp_path / "format-1"
+
+
+@pytest.fixture
+def without_models(monkeypatch):
+    """They take most of the time on a small log."""
+    facts = {"recommendations": None, "trained_until": None}
+    monkeypatch.setattr(building, "_models", lambda *_, **__: Results(facts=facts))
+
+
+@pytest.fixture
+def same_tables():
+    def check(one, other, but=()):
+        names = [name for name in one.tables if not any(word in name for word in but)]
+        assert names == [name for name in other.tables if not any(word in name for word in but)]
+        for name in names:
+            try:
+                assert_frame_equal(one[name], other[name], rel_tol=1e-9)
+            except AssertionError as difference:
+                raise AssertionError(f"{name}: {difference}") from None
+        for fact in ("rules", "span", "timezone"):
+            assert one.manifest[fact] == other.manifest[fact]
+
+    return check

@@ -9,7 +9,6 @@ import polars as pl
 from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.folder import LOG, find_tables
-from footfall.io.order import sorted_distinct
 from footfall.io.reader import Reader, Table
 from footfall.io.sheet import Source
 from footfall.io.stacking import stacked
@@ -47,11 +46,7 @@ class Inputs:
     def add(self, name: str, rows: pl.DataFrame) -> None:
         """Bring in a table of checked rows: ids as text or Enums, and times on this clock."""
         table = Table(name, name, stacked(name, [rows]), RowCounts(rows.height), self.clock.elapsed)
-        if name in LOGS:
-            table.rows, table.has_ties = sorted_distinct(table.rows)
-        else:
-            table.rows = table.rows.unique(maintain_order=True)
-        table.counts.drop("duplicate", rows.height - table.rows.height)
+        table.put_in_order()
         if name == "positions":
             # They may be from before the venue changed its kind of coordinates.
             blanks = {axis: pl.lit(None, pl.Float64) for axis in "xy" if axis not in rows.columns}

@@ -30,19 +30,29 @@ class Schema:
     optional: tuple[str, ...] = ()
     needs_coordinates: bool = False
     keeps_other_columns: bool = False
+    marks: tuple[str, ...] = ()  # columns that only our own readers write
 
     @property
     def roles(self) -> tuple[str, ...]:
-        return self.required + self.optional
+        return self.required + self.optional + self.marks
 
 
+# What an export knew of a row's session. `io.sessions` joins the rows of several exports by them.
+MARKS = (
+    INTO_SESSION := "into_session",  # seconds from the session's start to the row's
+    SESSION_SO_FAR := "session_so_far",  # seconds that it had lasted, where all of it is reported
+    HEARD_AFTER := "heard_after",  # seconds from the row's start to its first packet
+    CROSSING := "zone_crossing",  # 1 if the row's time is an entry, and -1 if it is an exit
+)
 _COORDINATES = ("x", "y", "lat", "lon")
 _OF_A_PLACE = ("name", "category", "floor", "parent", "kind", "sensitive", "geometry")
 
 SCHEMAS = {
     schema.name: schema
     for schema in (
-        Schema("presence", ("visitor", "time", "place"), ("end", "dwell", "lat", "lon")),
+        Schema(
+            "presence", ("visitor", "time", "place"), ("end", "dwell", "lat", "lon"), marks=MARKS
+        ),
         Schema(
             "positions", ("visitor", "time"), (*_COORDINATES, "floor", "z"), needs_coordinates=True
         ),

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from formats import writers
 from formats.reading import ANA, T0, facts, saved
+from polars.testing import assert_frame_equal
 
 import footfall
 from footfall.cli.app import main
@@ -68,7 +69,7 @@ def test_no_raw_id_is_written_or_shown_and_an_import_analyses_alike(day, exports
     direct, again = history(exports), history(tmp_path / "tables")
     assert {*direct.names} == {*again.names} >= {"searches", "positions", "links"}
     for name in direct.names:
-        assert direct.read(name).equals(again.read(name)), name
+        assert_frame_equal(direct.read(name), again.read(name), check_column_order=False)
 
 
 def test_imported_tables_keep_their_options_and_give_the_same_visits(exports, tmp_path):

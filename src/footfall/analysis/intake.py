@@ -10,7 +10,7 @@ from typing import Any
 
 from footfall import progress
 from footfall.analysis.feedback import read_live_events
-from footfall.analysis.merging import merged, unseen_rows
+from footfall.analysis.merging import first_change, merged, unseen_rows
 from footfall.analysis.pruning import expire_events, expiry, prune
 from footfall.analysis.stock import Stock
 from footfall.analysis.work import read_record, write_record
@@ -130,7 +130,7 @@ class Intake:
         batch.counts.drop("duplicate", batch.rows.height - rows.height)
         record = {
             "files": self._stock.history.add_piece(batch.name, rows, into) if rows.height else [],
-            "first": rows["time"].min(),
+            "first": first_change(rows, self._earlier),
             "counts": asdict(batch.counts),
             "erased": list(self._shield.absent(ERASED) - erased),
         }

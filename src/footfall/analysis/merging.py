@@ -5,9 +5,10 @@ import polars as pl
 from footfall.intent.profiles import describing
 from footfall.io.paths import scan_parquet
 from footfall.io.reader import Table
+from footfall.io.sessions import ENTRY, EXIT
 from footfall.io.stacking import stacked
 from footfall.store.history import History
-from footfall.tables import RowCounts
+from footfall.tables import CROSSING, SECOND, RowCounts
 
 _WHOLE = ("places", "sensors")  # a new table takes the old one's place
 _KEYS = {"visitors": ["visitor"], "items": ["item"], "labels": ["visitor", "time"]}
@@ -34,6 +35,10 @@ def merged(old: pl.DataFrame | None, new: Table, counts: RowCounts) -> pl.DataFr
         counts.drop(_REPLACED, int(is_outdated.sum()))
         kept = old.filter(~is_outdated)
     added = rows.filter(~_are_among(rows, kept))
+    if new.name == "searches":
+        # Whose a search is depends on the addresses known beside it, and its millisecond does not.
+        is_exact = added["time"] % SECOND != 0
+        added = added.filter(~(is_exact & _are_among(added.select("time", "query"), kept)))
     counts.drop("duplicate", rows.height - added.height)
     return pl.concat([kept, added]) if added.height or kept.height < old.height else None
 
@@ -47,6 +52,21 @@ def unseen_rows(rows: pl.DataFrame, log: str, earlier: History) -> pl.DataFrame:
             both = pl.concat([rows.with_columns(_AS_TEXT), old.collect()], how="diagonal_relaxed")
             rows = rows.filter(~_are_among(both[: rows.height], both[rows.height :]))
     return rows
+
+
+def first_change(rows: pl.DataFrame, earlier: History) -> int | None:
+    """The time from which new rows of a log have an effect: an exit has one from its entry."""
+    times, zone = [rows["time"]], ["visitor", "place"]
+    if CROSSING in rows.columns and earlier.pieces("presence"):
+        exits = rows.filter(pl.col(CROSSING) == EXIT).select(*zone, left="time")
+        old = earlier.scan("presence")
+        if exits.height and CROSSING in old.collect_schema():
+            before = old.drop_nulls(CROSSING).join(exits.lazy().with_columns(_AS_TEXT), on=zone)
+            before = before.filter(pl.col("time") < pl.col("left")).sort("time", CROSSING)
+            latest = before.unique([*zone, "left"], keep="last").filter(pl.col(CROSSING) == ENTRY)
+            times.append(latest.select("time").collect()["time"])
+    first: int | None = pl.concat(times).to_frame().min().item()
+    return first
 
 
 def _are_among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:

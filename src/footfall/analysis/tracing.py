@@ -74,9 +74,11 @@ def _traced(share: Share, rows: list[Rows], terms: Terms) -> tuple[SmallTrace, T
 def _continued(share: Share, terms: Terms, cached: Cached) -> tuple[SmallTrace, Trace | None, Ints]:
     """The trace, that of its last stretch alone, and the new number of each visit in that."""
     earlier = SmallTrace.load(cached.stem, share.ids)
-    is_open = _unfinished(earlier.runs, cached.until, round(terms.rules.visit_gap * SECOND))
+    gap = round(terms.rules.visit_gap * SECOND)
+    is_open = _unfinished(earlier.runs, cached.until, gap)
     since, reopened = np.full(len(share.ids), cached.until), earlier.runs.filter(is_open)
-    np.minimum.at(since, ints(reopened["visitor"]), ints(reopened["first_seen"]))
+    # A later export may have put a session's start a little before the one that counted.
+    np.minimum.at(since, ints(reopened["visitor"]), ints(reopened["first_seen"]) - gap)
     rows = share.rows(since)
     # Sums over places are not kept by visit, so what the stretch added before is taken off.
     before, _ = _traced(share, [each for each in rows if each.piece in cached.pieces], terms)

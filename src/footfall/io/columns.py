@@ -132,7 +132,7 @@ class ColumnFinder:
     def __init__(self, chosen: Mapping[str, str]) -> None:
         self._chosen = dict(chosen)
         self._unmet = set(chosen)
-        roles = {role for schema in SCHEMAS.values() for role in schema.roles}
+        roles = {role for schema in SCHEMAS.values() for role in schema.required + schema.optional}
         for name in chosen:
             table, _, role = name.rpartition(".")
             if role not in roles or (table and table not in SCHEMAS):
@@ -242,7 +242,7 @@ class ColumnFinder:
 
 
 def _tiers(schema: Schema, role: str) -> Sequence[Sequence[str]]:
-    usual = [_SPELLINGS.get(role, role).split(), _LOOSE_SPELLINGS.get(role, "").split()]
+    usual = [_SPELLINGS.get(role, _key(role)).split(), _LOOSE_SPELLINGS.get(role, "").split()]
     if (schema.name, role) == ("places", "place"):
         # Here `area` and `zone` may describe a place, so its id is looked for first.
         return [*_OF_A_PLACE, *usual, ("name",)]

@@ -20,10 +20,11 @@ from footfall.io.habits import Learned, TableHabits, copied
 from footfall.io.ids import Hashing, VisitorNames
 from footfall.io.order import sorted_distinct
 from footfall.io.pieces import Pieces
+from footfall.io.sessions import MERGED, joined_sessions
 from footfall.io.sheet import Sheet, Source
 from footfall.io.strays import drop_strays
-from footfall.options import ReadOptions
-from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts, Schema
+from footfall.options import PrivacyOptions, ReadOptions
+from footfall.tables import DAY, LOGS, MARKS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts, Schema
 from footfall.wording import listed, quoted
 
 _EXPORTED_AS = {"queries": "searches"}
@@ -52,6 +53,20 @@ class Table:
     @property
     def has_wall_times(self) -> bool:
         return "time" in self.rows.columns and self.rows["time_is_wall"].any()
+
+    def put_in_order(self, joins_sessions: bool = True) -> None:
+        """Drop duplicates, and sort a log. Rows that are to be stored keep their sessions apart."""
+        self._sort("duplicate", self.rows)
+        if joins_sessions and self.name in LOGS and set(MARKS).intersection(self.rows.columns):
+            self._sort(MERGED, joined_sessions(self.rows))
+
+    def _sort(self, reason: str, rows: pl.DataFrame) -> None:
+        if self.name in LOGS:
+            rows, self.has_ties = sorted_distinct(rows)
+        else:
+            rows = rows.unique(maintain_order=True)
+        self.counts.drop(reason, max(0, self.rows.height - rows.height))
+        self.rows = rows
 
     def typed(self, clock: Clock) -> pl.DataFrame:
         """The settled rows as users see them: times as times, and ids as text."""
@@ -189,15 +204,11 @@ class Reader:
             drop_strays(rows["time"], cells)
         if not cells.in_use.all():
             rows = rows.filter(cells.in_use)
-        table.cells = None
+        table.cells, table.rows = None, rows
         del cells
         if table.name in LOGS:
             progress.step(f"Sorting {table.name}")
-            distinct, table.has_ties = sorted_distinct(rows)
-        else:
-            distinct = rows.unique(maintain_order=True)
-        table.counts.drop("duplicate", rows.height - distinct.height)
-        table.rows = distinct
+        table.put_in_order(joins_sessions=not isinstance(self.options, PrivacyOptions))
 
 
 def _tell_columns(cells: Cells) -> None:

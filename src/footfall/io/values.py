@@ -19,12 +19,12 @@ from footfall.io.numbers import (
 )
 from footfall.io.times import SERIAL_YEARS, TIME_OF_DAY, Times, parse_times
 from footfall.options import PrivacyOptions, ReadOptions
-from footfall.tables import DAY, LOGS
+from footfall.tables import DAY, LOGS, MARKS
 from footfall.wording import listed, quoted
 
 _IDS = ("place", "sensor", "item")
 _COUNTS = ("dwell", "entries")
-_NUMBERS = ("x", "y", "z", "lat", "lon", "rating", "order", *_COUNTS)
+_NUMBERS = ("x", "y", "z", "lat", "lon", "rating", "order", *_COUNTS, *MARKS)
 _FLAGS = ("staff", "intentful", "sensitive")
 _DATES = ("open_from", "open_until")
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from footfall.io.sessions import joined_sessions
 from footfall.kernels import Ints
 from footfall.store.history import History
+from footfall.tables import MARKS
 
 Marker = Callable[[pl.Series], Ints]  # from a folder's visitor ids to the database's marks
 _UNPACKED_ROWS = 2_000_000  # some 80 MB
@@ -60,6 +62,7 @@ class PackedLog:
         latest = index.lazy().group_by("visitor").agg(time=pl.max("last"))
         last = pl.concat(pieces, how="diagonal_relaxed").join(latest, ["visitor", "time"])
         self.last_rows = Shelf(last.collect(engine="streaming").unique(), marker)
+        self._has_marks = not set(MARKS).isdisjoint(self.last_rows.none.columns)
         self._pieces = [piece.drop("visitor") for piece in pieces]
         self._unpacked: list[pl.DataFrame] = []
         if index["rows"].sum() <= _UNPACKED_ROWS:
@@ -76,7 +79,10 @@ class PackedLog:
             found = [self._unpacked[piece].slice(*rows) for piece, *rows in wanted]
         else:
             found = pl.collect_all(self._pieces[piece].slice(*rows) for piece, *rows in wanted)
-        if len(found) < 2:
+        if len(found) < 2 and not self._has_marks:
             return found[0] if found else self.last_rows.none
-        merged = pl.concat(found, how="diagonal_relaxed").unique(maintain_order=True)
+        merged = pl.concat(found or [self.last_rows.none], how="diagonal_relaxed")
+        merged = merged.unique(maintain_order=True)
+        if self._has_marks:
+            merged = joined_sessions(merged.with_columns(visitor=0)).drop("visitor")
         return merged.sort("time", maintain_order=True).tail(most or merged.height)

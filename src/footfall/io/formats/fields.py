@@ -32,6 +32,10 @@ def measured_end() -> pl.Expr:
     return pl.when(pl.col("end") != pl.col("time")).then("end")
 
 
+def seconds(since: str, until: str) -> pl.Expr:
+    return (pl.col(until) - pl.col(since)).dt.total_microseconds() / SECOND
+
+
 def each_distinct(values: pl.Series, change: Callable[[str], str]) -> pl.Series:
     distinct = values.drop_nulls().unique()
     return values.replace(distinct, pl.Series(list(map(change, distinct)), dtype=pl.String))

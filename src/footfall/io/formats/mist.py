@@ -10,11 +10,14 @@ import polars as pl
 from footfall.io.formats import webhooks
 from footfall.io.formats.documents import UNREADABLE, Record, decoded, documents, explained, framed
 from footfall.io.formats.export import ORIGIN, Export, Tables
-from footfall.io.formats.fields import from_epoch, measured_end
+from footfall.io.formats.fields import from_epoch, measured_end, seconds
+from footfall.io.sessions import ENTRY, EXIT, MERGED, paired
+from footfall.tables import CROSSING, SESSION_SO_FAR
 
 IS_EXIT = "is_exit"  # marks a live row that is a zone's exit, with no entry in its request
 _POSITIONS = ("location", "location-client", "location-unclient", "location-sdk")
 _TOPICS = (*_POSITIONS, "zone", "client-sessions", "client-join")
+_MARKS = [pl.col(SESSION_SO_FAR, CROSSING)]
 _TEXTS = dict.fromkeys(("kind", "visitor", "address", "place", "floor"), pl.String)
 _NUMBERS = dict.fromkeys(("time", "end", "x", "y"), pl.Float64)
 
@@ -68,13 +71,16 @@ def _tables(
     rows, kind = export.timed(rows, "timestamp or connect"), pl.col("kind")
     unplaced = ~(pl.col("x").is_finite() & pl.col("y").is_finite()).fill_null(False)
     fixes = export.without(rows.filter(kind == "fix"), [("no coordinates", unplaced)])
-    sessions = _without_repeated_joins(rows.filter(kind.is_in(["join", "session"])), export)
-    zones = _paired(rows.filter(kind.is_in(["enter", "exit"])), export)
+    # A join says nothing more once its session has been reported, however short.
+    so_far = pl.when(kind == "join").then(-1).otherwise(seconds("time", "end").fill_null(0))
+    sessions = rows.filter(kind.is_in(["join", "session"]))
+    sessions = sessions.with_columns(so_far.alias(SESSION_SO_FAR))
+    zones = _in_zones(rows.filter(kind.is_in(["enter", "exit"])), export)
     both = (*ORIGIN, "visitor", "time")
-    marks = [pl.when(kind == "exit").then(True).alias(IS_EXIT)] * is_live
+    marks = [pl.when(kind == "exit").then(True).alias(IS_EXIT)] if is_live else _MARKS
     return {
         "positions": fixes.select(*both, "x", "y", "floor"),
-        "presence": pl.concat([sessions, zones]).select(
+        "presence": pl.concat([sessions, zones], how="diagonal").select(
             *both, "place", "address", *marks, end=measured_end()
         ),
     }
@@ -110,22 +116,10 @@ def _events(
                 export.refuse(file, row, "its trigger is neither enter nor exit")
 
 
-def _without_repeated_joins(rows: pl.DataFrame, export: Export) -> pl.DataFrame:
-    """A join says nothing more once its session has been reported."""
-    is_join = pl.col("kind") == "join"
-    if rows["kind"].n_unique() < 2:
-        return rows
-    has_session = (~is_join).any().over("visitor", "place", pl.col("time").dt.epoch("s"))
-    return export.without(rows, [("merged into its session", is_join & has_session)])
-
-
-def _paired(rows: pl.DataFrame, export: Export) -> pl.DataFrame:
-    """An entry lasts until its exit. Either of them alone is a sighting of unknown length."""
-    key = ("visitor", "place", "time", "kind")
-    rows = export.without(rows, [("duplicate", ~pl.struct(key).is_first_distinct())])
-    # At one moment, leaving comes before entering again.
-    rows = rows.sort(key, descending=[False, False, False, True])
-    same = pl.all_horizontal(pl.col(key[:2]) == pl.col(key[:2]).shift(-1))
-    opens = same & (pl.col("kind") == "enter") & (pl.col("kind").shift(-1) == "exit")
-    rows = rows.with_columns(end=pl.when(opens).then(pl.col("time").shift(-1)))
-    return export.without(rows, [("merged into its session", opens.shift())])
+def _in_zones(events: pl.DataFrame, export: Export) -> pl.DataFrame:
+    is_new = pl.struct("visitor", "place", "time", "kind").is_first_distinct()
+    events = export.without(events, [("duplicate", ~is_new)])
+    way = pl.when(pl.col("kind") == "enter").then(ENTRY).otherwise(EXIT)
+    rows = paired(events.with_columns(way.alias(CROSSING)))
+    export.not_used[MERGED] += events.height - rows.height
+    return rows

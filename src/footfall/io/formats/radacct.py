@@ -11,11 +11,12 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock
 from footfall.io.delimited import read_delimited
 from footfall.io.formats.export import CUT_OFF, ORIGIN, Export, Tables
-from footfall.io.formats.fields import INSTANT, access_points, measured_end
+from footfall.io.formats.fields import INSTANT, access_points, measured_end, seconds
 from footfall.io.formats.text import blocks
 from footfall.io.habits import TableHabits
 from footfall.io.numbers import AmbiguousError
 from footfall.io.times import parse_times
+from footfall.tables import SESSION_SO_FAR
 from footfall.wording import listed
 
 _REQUIRED = {"visitor": "callingstationid", "place": "calledstationid", "time": "acctstarttime"}
@@ -46,9 +47,9 @@ def read(export: Export) -> Tables:
     rows = rows.with_columns(end=pl.coalesce(stop, "update", still_open))
     rows = export.latest_of_each(rows, "session", pl.col("stop").is_not_null(), "end")
     place = access_points(rows["place"])
-    return {
-        "presence": rows.select(*ORIGIN, "visitor", "time", place, "address", end=measured_end())
-    }
+    so_far = seconds("time", "end").fill_null(0).alias(SESSION_SO_FAR)
+    columns = (*ORIGIN, "visitor", "time", place, "address", so_far)
+    return {"presence": rows.select(*columns, end=measured_end())}
 
 
 def _cells(file: Path, export: Export) -> Iterator[pl.DataFrame]:

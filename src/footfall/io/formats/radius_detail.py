@@ -5,8 +5,10 @@ from functools import partial
 import polars as pl
 
 from footfall.io.formats.export import ORIGIN, Export, Tables
-from footfall.io.formats.fields import access_points, from_epoch, measured_end
+from footfall.io.formats.fields import access_points, from_epoch, measured_end, seconds
 from footfall.io.ids import canonical
+from footfall.io.sessions import MERGED, SLACK
+from footfall.tables import HEARD_AFTER, INTO_SESSION
 
 _STAGES = {"Start": 0, "Interim-Update": 1, "Alive": 1, "Stop": 2}
 _TEXTS = {
@@ -17,14 +19,13 @@ _TEXTS = {
     "address": "Framed-IP-Address",
 }
 _SECONDS = {"lasted": "Acct-Session-Time", "delay": "Acct-Delay-Time"}
-_SLACK = pl.duration(seconds=5)  # between an access point's count of seconds and the server's
 _ARRIVAL = r"\tTimestamp = (\d{10})\b"
 
 
 def read(export: Export) -> Tables:
     packets = export.parsed(partial(_packets, export), ending="\n\n")
     rows = _stretches(_in_sessions(packets))
-    export.not_used["merged into its session"] += packets.height - rows.height
+    export.not_used[MERGED] += packets.height - rows.height
     return {"presence": rows}
 
 
@@ -76,7 +77,7 @@ def _in_sessions(packets: pl.DataFrame) -> pl.DataFrame:
     before = {name: pl.col(name).shift() for name in ("session", "time", "stage")}
     is_first = (
         pl.col("session").ne_missing(before["session"])
-        | (pl.col("began") > before["time"] + _SLACK)
+        | (pl.col("began") > before["time"] + pl.duration(microseconds=SLACK))
         | ((before["stage"] == 2) & (pl.col("stage") == 0))
     ).fill_null(False)
     packets = packets.sort("session", "time", "began", "stage").with_columns(is_first=is_first)
@@ -105,6 +106,11 @@ def _stretches(packets: pl.DataFrame) -> pl.DataFrame:
     until = pl.when(is_last).then(time).otherwise(time.shift(-1))
     closes = opens.shift(-1, fill_value=True)
     start = pl.when("is_first").then(pl.coalesce("began", time)).otherwise(time)
-    rows = packets.with_columns(time=start, end=pl.when(closes).then(until).backward_fill())
-    rows = rows.filter(opens)
-    return rows.select(*ORIGIN, "visitor", "time", "place", "address", end=measured_end())
+    end = pl.when(closes).then(until).backward_fill()
+    rows = packets.with_columns(time=start, heard=time, end=end).filter(opens)
+    return rows.with_columns(began=pl.when("is_first").then(time).forward_fill()).select(
+        *(*ORIGIN, "visitor", "time", "place", "address"),
+        seconds("began", "time").alias(INTO_SESSION),
+        seconds("time", "heard").alias(HEARD_AFTER),
+        end=measured_end(),
+    )

@@ -9,9 +9,10 @@ import polars as pl
 from footfall.io.formats.documents import Record, documents, framed
 from footfall.io.formats.export import ORIGIN, Export, Tables
 from footfall.io.formats.fields import from_epoch, measured_end
+from footfall.tables import INTO_SESSION, SESSION_SO_FAR
 
 _TEXTS = dict.fromkeys(("session", "visitor", "address", "place"), pl.String)
-_NUMBERS = dict.fromkeys(("lasted", "time", "length"), pl.Float64)
+_NUMBERS = dict.fromkeys(("began", "lasted", "time", "length"), pl.Float64)
 _SLACK = 60  # seconds by which hops may fall short of their session
 
 
@@ -40,9 +41,14 @@ def read(export: Export) -> Tables:
     stale = pl.col("session").is_not_null() & shorter
     rows = export.without(rows, [("repeated in an overlapping export", stale)])
     start = pl.col("time")
-    rows = rows.with_columns(time=from_epoch(start), end=from_epoch(start + pl.col("length")))
+    rows = rows.with_columns(
+        (start - pl.col("began")).alias(INTO_SESSION),
+        pl.col("lasted").fill_null(0).alias(SESSION_SO_FAR),
+        time=from_epoch(start),
+        end=from_epoch(start + pl.col("length")),
+    )
     rows = export.timed(rows, "assoc_time")
-    columns = (*ORIGIN, "visitor", "time", "place", "address")
+    columns = (*ORIGIN, "visitor", "time", "place", "address", INTO_SESSION, SESSION_SO_FAR)
     return {"presence": rows.select(*columns, end=measured_end())}
 
 
@@ -52,8 +58,9 @@ def _hops(export: Export) -> Iterator[tuple[Any, ...]]:
             if it.is_wired:
                 export.not_used["wired device"] += 1
                 continue
+            session = it.id, it.mac, it.ip
             for place, time, length in _path(it):
-                yield file, row, it.id, it.mac, it.ip, place, it.duration, time, length
+                yield file, row, *session, place, it.assoc_time, it.duration, time, length
 
 
 def _path(session: _Session) -> Iterator[tuple[str | None, float | None, float | None]]:
