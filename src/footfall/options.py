@@ -236,9 +236,11 @@ class StayOptions(ReadOptions):
 
     checkins: bool = on_off("Keep each row as a stay, as check-ins are.")
     visit_gap: float | None = option(
-        seconds, "TIME", "The silence that ends a visit. Default: 30m, or more if sampling is slow."
+        seconds,
+        "DURATION",
+        "The silence that ends a visit. Default: 30m, or more for a sparse log.",
     )
-    min_stay: float = option(seconds, "TIME", "The shortest stay that counts as a move.", 30.0)
+    min_stay: float = option(seconds, "DURATION", "The shortest stay that counts as a move.", 30.0)
     stop_radius: float | None = option(
         amount, "METRES", "How far someone may drift in a stop. Default: from noise and extent."
     )
@@ -251,10 +253,10 @@ class StayOptions(ReadOptions):
 class VisitOptions(StayOptions):
     """Which visits count, and on which day."""
 
-    from_: str | None = option(moment, "DATE", "The first day or time to count.")
-    to: str | None = option(moment, "DATE", "The last day to count, or the time to stop at.")
+    from_: str | None = option(moment, "TIME", "The first day or time to count.")
+    to: str | None = option(moment, "TIME", "The last day to count, or the time to stop at.")
     opening_hours: str | None = option(
-        str, "HOURS", "Leave out visits while closed: 'Mo-Sa 09:00-21:00; Su 11:00-18:00'."
+        str, "SCHEDULE", "Leave out visits while closed: 'Mo-Sa 09:00-21:00; Su 11:00-18:00'."
     )
     day_start: str | None = option(
         _clock_text, "HH:MM", "When a business day begins. Default: midnight, or a later closing."
@@ -318,7 +320,7 @@ class AnalysisOptions(VisitOptions, SearchOptions, ContextOptions, PrivacyOption
     name: str | None = option(as_unicode, "TEXT", "The venue's name in the report.")
     simulated: bool = on_off("Say in the report that the data is simulated.")
     retention: float | None = option(
-        _retention, "TIME", "Delete rows once they are this old, such as 90d. Default: never."
+        _retention, "DURATION", "Delete rows once they are this old, such as 90d. Default: never."
     )
 
 
@@ -337,7 +339,7 @@ class TrackOptions(ReadOptions):
         "How to simplify: in a batch, or online.", "douglas-peucker", "opening-window"
     )
     max_gap: float | None = option(
-        seconds, "TIME", "A visitor is untraceable between fixes farther apart than this."
+        seconds, "DURATION", "A visitor is untraceable between fixes farther apart than this."
     )
 
 
@@ -346,11 +348,11 @@ class GroupOptions(TrackOptions):
     """What a valid group is, and how groups are found."""
 
     max_distance: float | None = option(amount, "METRES", "Every two members are within this.")
-    min_duration: float | None = option(seconds, "TIME", "The shortest closeness that counts.")
+    min_duration: float | None = option(seconds, "DURATION", "The shortest closeness that counts.")
     min_weight: float | None = option(share, "SHARE", "The least share of time spent close.")
     model: str = choice("Straight lines between fixes, or a regular grid.", "trajectory", "ticks")
     gaps: str = choice("What untraceable time counts as.", "proportional", "pessimistic", "linear")
-    tick: float | None = option(seconds, "TIME", "The grid's step. Default: the smallest step.")
+    tick: float | None = option(seconds, "DURATION", "The grid's step. Default: the smallest step.")
     keep: str = choice("Which valid groups to list.", "maximal", "closed", "all")
     algorithm: str = choice("Depth first, or by level.", "vg-growth", "tvg-growth", "agp", "atgp")
     pruning: str = choice("How distant pairs are ruled out.", "probe", "cuboid", "sphere", "none")

@@ -7,16 +7,13 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import with_options, with_tables
+from footfall.cli.flags import Analysis, FolderOut, switch_flag, with_options, with_tables
 from footfall.cli.server import Port, until_stopped
 from footfall.cli.terminal import deliver, printable, say, working
 from footfall.options import FIXED_OPTIONS, AnalysisOptions
 from footfall.wording import counted, unused_rows
 
 commands = typer.Typer()
-Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
-
-
 Live = Annotated[
     str | None,
     typer.Option(
@@ -46,13 +43,13 @@ def analyze(
             metavar="INPUT...", help="A log, or a folder of tables. Several are a venue each."
         ),
     ],
-    out: Folder,
+    out: FolderOut,
     live: Live = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
-    """Turn a log into visits, parties, a forecast and a report."""
+    """Turn a log into a report, result tables and models."""
     options |= {"live": live, "workers": workers, "scheduler": scheduler}
     if len(sources) > 1:
         with working():
@@ -68,11 +65,11 @@ def analyze(
 @with_options(AnalysisOptions, but=FIXED_OPTIONS)
 @with_tables(*_TABLES)
 def update(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")],
+    folder: Analysis,
     source: Annotated[
         Path | None, typer.Argument(metavar="[INPUT]", help="A new log, or a folder of tables.")
     ] = None,
-    retrain: Annotated[bool, typer.Option("--retrain", help="Fit the models again.")] = False,
+    retrain: Annotated[bool, switch_flag("--retrain", "Train the models again too.")] = False,
     live: Live = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -90,7 +87,7 @@ def compare(
     folders: Annotated[
         list[Path], typer.Argument(metavar="DIR...", help="Analyses, or a folder of them.")
     ],
-    out: Folder,
+    out: FolderOut,
     from_: Annotated[
         str | None,
         typer.Option(
@@ -114,10 +111,8 @@ def _tell_of_venues(comparison: "footfall.Comparison") -> None:
 
 @commands.command()
 def demo(
-    out: Folder = Path("footfall-demo"),
-    serve: Annotated[
-        bool, typer.Option("--serve", help="Then show it live, with a crowd.")
-    ] = False,
+    out: FolderOut = Path("footfall-demo"),
+    serve: Annotated[bool, switch_flag("--serve", "Then show it live, with a crowd.")] = False,
     port: Port = 8000,
 ) -> None:
     """Simulate a mall and analyse it."""
@@ -161,8 +156,8 @@ def simulate(
 
 @commands.command()
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")],
-    out: Folder,
+    folder: Analysis,
+    out: FolderOut,
     tenant: Annotated[str | None, typer.Option(metavar="PLACE", help="One id or name.")] = None,
 ) -> None:
     """Write an xlsx workbook for each tenant."""

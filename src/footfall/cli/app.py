@@ -19,12 +19,14 @@ from footfall.cli import (
     semantics,
     server,
 )
-from footfall.cli.flags import accept_s3
+from footfall.cli.flags import accept_s3, commands_in
+from footfall.cli.help import Command, Root
 from footfall.cli.startup import hurry
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 
 app = typer.Typer(
+    cls=Root,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -42,7 +44,9 @@ app.add_typer(recommend.commands, name="recommend")
 app.add_typer(ranking.commands, name="rank")
 app.add_typer(server.commands)
 app.add_typer(privacy.commands)
-accept_s3(app)
+for command in commands_in(app):
+    command.cls = Command
+    accept_s3(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,27 +1,38 @@
 """Command-line flags made from the option classes, and the arguments that commands share."""
 
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import MISSING, Field, fields
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import typer
+from typer.models import CommandInfo
 
+from footfall.cli.help import with_default
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 from footfall.io.paths import as_path
-from footfall.options import ReadOptions, column_map, flag, paths, switch
+from footfall.options import ReadOptions, column_map, flag, paths, seconds, switch
+from footfall.wording import listed
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
-def _table(about: str) -> Any:
-    return typer.Option(metavar="FILE", help=about)
+def _table(name: str) -> Any:
+    return typer.Option(metavar="FILE", help=_TABLES[name], rich_help_panel="Further tables")
 
 
-Log = Annotated[Path, typer.Argument(metavar="LOG", help="A log, or a folder of tables.")]
+def switch_flag(name: str, about: str) -> Any:
+    return typer.Option(name, help=about)
+
+
+def method_flag(methods: Iterable[str]) -> Any:
+    return typer.Option(metavar="NAME", help=f"The method: {listed(methods, 'or')}.")
+
+
 _TABLES = {
+    "presence": "Where visitors were.",
     "places": "The places: a table, or a GeoJSON plan.",
     "sensors": "The access points and their positions.",
     "visitors": "The visitors: who is staff, and what describes them.",
@@ -33,20 +44,33 @@ _TABLES = {
     "items": "What is known of the items: item, attribute, value.",
     "parties": "Who came together, from footfall parties.",
 }
-Places = Annotated[Path | None, _table(_TABLES["places"])]
-Sensors = Annotated[Path | None, _table(_TABLES["sensors"])]
-Out = Annotated[Path | None, _table("Write to a .csv, .parquet, .json or .xlsx file.")]
+Log = Annotated[Path, typer.Argument(metavar="LOG", help="A log, or a folder of tables.")]
+Analysis = Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")]
+Places = Annotated[Path | None, typer.Option(metavar="FILE", help=_TABLES["places"])]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write to a .csv, .parquet, .json or .xlsx file."),
+]
+FolderOut = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model folder to write.")]
+Top = Annotated[int, typer.Option(metavar="N", help="How many to rank for each visitor.")]
+TestFrom = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Test from here. Default: the last fifth.")
+]
 
 
-def accept_s3(group: typer.Typer) -> None:
-    """Let every path of every command be a URL, whose two slashes `Path` would make one."""
+def commands_in(group: typer.Typer) -> Iterator[CommandInfo]:
+    yield from group.registered_commands
     for inner in group.registered_groups:
-        accept_s3(cast(typer.Typer, inner.typer_instance))
-    for command in group.registered_commands:
-        for annotation in getattr(command.callback, "__annotations__", {}).values():
-            if get_origin(annotation) is Annotated and _holds_a_path(get_args(annotation)[0]):
-                get_args(annotation)[-1].parser = _path
+        yield from commands_in(cast(typer.Typer, inner.typer_instance))
+
+
+def accept_s3(command: CommandInfo) -> None:
+    """Let every path of a command be a URL, whose two slashes `Path` would make one."""
+    for annotation in getattr(command.callback, "__annotations__", {}).values():
+        if get_origin(annotation) is Annotated and _holds_a_path(get_args(annotation)[0]):
+            get_args(annotation)[-1].parser = _path
 
 
 def _holds_a_path(kind: Any) -> bool:
@@ -65,15 +89,18 @@ def with_options(
     options: type[ReadOptions], *, but: Collection[str] = ()
 ) -> Callable[[_Command], _Command]:
     """Give a command a flag for each field. They reach it as keywords, None if not given."""
-    return _adding([_parameter(field) for field in fields(options) if field.name not in but])
+    added = []
+    for group in options.__mro__[:-1]:  # its own first, and how files are read last
+        own, heading = inspect.get_annotations(group), str(group.__doc__).rstrip(".")
+        named = (field for field in fields(options) if field.name in own and field.name not in but)
+        added += [_parameter(field, heading) for field in named]
+    return _adding(added)
 
 
 def with_tables(*names: str) -> Callable[[_Command], _Command]:
     """Likewise, a flag for each table's file."""
     kinds: dict[str, Any] = dict.fromkeys(names, Path | None) | {"labels": list[Path] | None}
-    return _adding(
-        [_keyword(name, Annotated[kinds[name], _table(_TABLES[name])]) for name in names]
-    )
+    return _adding([_keyword(name, Annotated[kinds[name], _table(name)]) for name in names])
 
 
 def _adding(added: list[inspect.Parameter]) -> Callable[[_Command], _Command]:
@@ -92,16 +119,14 @@ def _keyword(name: str, annotation: Any) -> inspect.Parameter:
     )
 
 
-def _parameter(field: Field[Any]) -> inspect.Parameter:
-    about, parse = field.metadata["about"], field.metadata["parse"]
-    if field.default not in (None, False, MISSING):
-        about += (
-            f" Default: {field.default:g}."
-            if isinstance(field.default, float)
-            else f" Default: {field.default}."
-        )
+def _parameter(field: Field[Any], heading: str) -> inspect.Parameter:
+    parse, metavar = field.metadata["parse"], field.metadata["metavar"]
+    default = f"{field.default:g}s" if parse is seconds and field.default else field.default
+    about = with_default(field.metadata["about"], default)
     kind: Any = {switch: bool | None, column_map: list[str] | None, paths: list[str] | None}.get(
         parse, str | None
     )
-    option = typer.Option(flag(field.name), help=about, metavar=field.metadata["metavar"] or None)
+    option = typer.Option(
+        flag(field.name), help=about, metavar=metavar or None, rich_help_panel=heading
+    )
     return _keyword(field.name, Annotated[kind, option])

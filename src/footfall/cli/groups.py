@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, Out, Places, with_options, with_tables
+from footfall.cli.flags import Log, Out, Places, switch_flag, with_options, with_tables
 from footfall.cli.terminal import deliver, say
 from footfall.errors import InputError
 from footfall.options import GroupOptions, TrackOptions, VisitOptions
@@ -19,7 +19,7 @@ commands = typer.Typer()
 
 
 def _instead(flag: str, about: str) -> Any:
-    return typer.Option(flag, help=f"Instead of the members: {about}")
+    return switch_flag(flag, f"Instead of the members: {about}")
 
 
 @commands.command()

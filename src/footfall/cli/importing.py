@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.analysis import Folder
-from footfall.cli.flags import Out, with_options
+from footfall.cli.flags import FolderOut, Out, with_options
 from footfall.cli.terminal import deliver
 from footfall.options import PrivacyOptions, ReadOptions
 
@@ -26,6 +25,6 @@ def inspect(sources: Sources, out: Out = None, **options: Any) -> None:
 
 @commands.command("import")
 @with_options(PrivacyOptions)
-def import_tables(sources: Sources, out: Folder, **options: Any) -> None:
+def import_tables(sources: Sources, out: FolderOut, **options: Any) -> None:
     """Write RADIUS, Meraki, Mist and other exports as tables."""
     deliver(lambda: footfall.import_tables(sources, out=out, **options), None)

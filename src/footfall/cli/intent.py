@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
+from footfall.cli.flags import Log, ModelOut, Out, method_flag, with_options, with_tables
 from footfall.cli.terminal import deliver, refuse_to_replace, training
 from footfall.errors import InputError
 from footfall.options import IntentOptions, VisitOptions
@@ -35,12 +35,10 @@ def _model_and_log(paths: list[Path]) -> tuple["footfall.Intent", Path]:
 def train(
     log: Log,
     out: ModelOut,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="boosting, bayes, table or dtnb.")
-    ] = "boosting",
+    method: Annotated[str, method_flag(("boosting", "bayes", "table", "dtnb"))] = "boosting",
     **given: Any,
 ) -> None:
-    """Learn a model from labels, and print how each classifier does. With none, from searches."""
+    """Learn a model from labels, or else from searches. With labels, score each method too."""
     from footfall.intent.evaluate import evaluation
     from footfall.intent.evidence import read_evidence
 
@@ -56,7 +54,7 @@ def train(
 @with_options(IntentOptions)
 @_with_tables
 def predict(paths: Paths, out: Out = None, **given: Any) -> None:
-    """Give every visit a probability, a category, a reason and the matching shops."""
+    """Give each visit a probability, a category, a reason and shops."""
     model, log = _model_and_log(paths)
     deliver(lambda: model.predict(log, **given), out, log, *given.values())
 
@@ -65,7 +63,7 @@ def predict(paths: Paths, out: Out = None, **given: Any) -> None:
 @with_options(IntentOptions)
 @_with_tables
 def evaluate(log: Log, out: Out = None, **given: Any) -> None:
-    """Cross-validate each classifier on each feature set, by visitor."""
+    """Score each method on each feature set, in folds of visitors."""
     deliver(lambda: footfall.evaluate_intent(log, **given), out, log, *given.values())
 
 

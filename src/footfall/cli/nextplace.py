@@ -6,21 +6,26 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Log, ModelOut, Out, with_options, with_tables
+from footfall.cli.flags import (
+    Log,
+    Model,
+    ModelOut,
+    Out,
+    TestFrom,
+    Top,
+    method_flag,
+    switch_flag,
+    with_options,
+    with_tables,
+)
 from footfall.cli.terminal import deliver, training
 from footfall.nextplace.options import METHODS, NextPlaceOptions
 from footfall.options import ReadOptions
-from footfall.wording import listed
 
 commands = typer.Typer(help="Predict where each visitor goes next.", no_args_is_help=True)
 
-_Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")]
 _with_clues = with_tables("searches", "links", "parties")
 _with_venue = with_tables("places", "sensors")
-
-
-def _switch(flag: str, about: str) -> Any:
-    return typer.Option(flag, help=about)
 
 
 @commands.command()
@@ -30,9 +35,7 @@ def _switch(flag: str, about: str) -> Any:
 def train(
     log: Log,
     out: ModelOut,
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help=f"{listed(METHODS, 'or')}.")
-    ] = METHODS[0],
+    method: Annotated[str, method_flag(METHODS)] = METHODS[0],
     **keywords: Any,
 ) -> None:
     """Learn a model from a log."""
@@ -44,7 +47,7 @@ def train(
 @with_options(ReadOptions)
 @_with_clues
 def predict(
-    model: _Model,
+    model: Model,
     log: Log,
     requests: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Predict at each visitor and time in it.")
@@ -53,15 +56,15 @@ def predict(
         str | None,
         typer.Option(metavar="TIME", help="Predict for this time: 18:00, or a date and a time."),
     ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="Places for each visitor.")] = 10,
-    only_new: Annotated[bool, _switch("--only-new", "Only places new to the visitor.")] = False,
+    top: Top = 10,
+    only_new: Annotated[bool, switch_flag("--only-new", "Only places new to the visitor.")] = False,
     category: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this category. Repeatable.")
     ] = None,
     radius: Annotated[
         str | None, typer.Option(metavar="METRES", help="Only this near the last place.")
     ] = None,
-    reasons: Annotated[bool, _switch("--reasons", "Say why, in words.")] = False,
+    reasons: Annotated[bool, switch_flag("--reasons", "Say why, in words.")] = False,
     out: Out = None,
     **keywords: Any,
 ) -> None:
@@ -80,13 +83,13 @@ def predict(
 @with_options(ReadOptions)
 @_with_clues
 def rest(
-    model: _Model,
+    model: Model,
     log: Log,
     steps: Annotated[int, typer.Option(metavar="N", help="How far to look ahead.")] = 5,
     out: Out = None,
     **keywords: Any,
 ) -> None:
-    """Foresee the rest of each visit: its path, the time at each place, the chance of leaving."""
+    """Foresee the rest of each visit. That is its path, its stays and the chance of leaving."""
     deliver(
         lambda: footfall.NextPlace.load(model).rest_of_visit(log, steps=steps, **keywords),
         out,
@@ -105,23 +108,21 @@ def evaluate(
         str | None,
         typer.Option(metavar="LIST", help="Methods to test. Default: ranker and the baselines."),
     ] = None,
-    test_from: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Test from here. Default: the last fifth.")
-    ] = None,
+    test_from: TestFrom = None,
     scored: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Score only these visitors and times.")
     ] = None,
     time_known: Annotated[
-        bool, _switch("--time-known", "Let methods see each case's time.")
+        bool, switch_flag("--time-known", "Let methods see each case's time.")
     ] = False,
     short_history: Annotated[
-        bool, _switch("--short-history", "Show only the training period and the current day.")
+        bool, switch_flag("--short-history", "Show only the training period and the current day.")
     ] = False,
-    breakdown: Annotated[bool, _switch("--breakdown", "A row for each kind of case.")] = False,
+    breakdown: Annotated[bool, switch_flag("--breakdown", "A row for each kind of case.")] = False,
     out: Out = None,
     **keywords: Any,
 ) -> None:
-    """Score each method on the end of a log, having learned from its beginning."""
+    """Score each method on the end of a log."""
     keywords |= {"method": method, "test_from": test_from, "scored": scored}
     keywords |= {"time_known": time_known, "short_history": short_history, "breakdown": breakdown}
     deliver(lambda: footfall.evaluate_next_place(log, **keywords), out, log, *keywords.values())

@@ -7,13 +7,17 @@ from typing import Annotated
 import typer
 
 import footfall
+from footfall.cli.flags import switch_flag
 from footfall.cli.terminal import say, working
 from footfall.wording import counted
 
 commands = typer.Typer()
 Folder = Annotated[str, typer.Argument(metavar="DIR", help="An analysis, or imported tables.")]
 Database = Annotated[
-    str | None, typer.Option(metavar="URL", help="The live events, unless they are in DIR.live.")
+    str | None,
+    typer.Option(
+        metavar="URL", help="The database of live events. Default: DIR.live/events.sqlite."
+    ),
 ]
 
 
@@ -22,7 +26,7 @@ def forget(
     folder: Folder,
     visitors: Annotated[
         list[str] | None,
-        typer.Argument(metavar="VISITOR...", help="Ids in any spelling, or their hashes."),
+        typer.Argument(metavar="[VISITOR...]", help="Ids in any spelling, or their hashes."),
     ] = None,
     listed: Annotated[
         Path | None, typer.Option("--list", metavar="FILE", help="Ids in a file, one a line.")
@@ -33,7 +37,7 @@ def forget(
     ] = None,
     database: Database = None,
     later: Annotated[
-        bool, typer.Option("--later", help="Leave figures and models to the next update.")
+        bool, switch_flag("--later", "Leave figures and models to the next update.")
     ] = False,
 ) -> None:
     """Erase visitors, and keep them out of later imports."""

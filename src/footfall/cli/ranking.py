@@ -6,7 +6,16 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import ModelOut, Out, with_options, with_tables
+from footfall.cli.flags import (
+    Model,
+    ModelOut,
+    Out,
+    TestFrom,
+    Top,
+    switch_flag,
+    with_options,
+    with_tables,
+)
 from footfall.cli.terminal import deliver, training
 from footfall.errors import InputError
 from footfall.options import ReadOptions, as_unicode
@@ -14,29 +23,28 @@ from footfall.ranking.options import RankingOptions
 from footfall.wording import quoted
 
 commands = typer.Typer(help="Order what an app shows first.", no_args_is_help=True)
-_with_tables = with_tables("searches", "links")
+_with_tables = with_tables("presence", "searches", "links")
 Clicks = Annotated[
     Path, typer.Argument(metavar="INTERACTIONS", help="Interactions, or a folder of tables.")
 ]
-Presence = Annotated[Path | None, typer.Option(metavar="FILE", help="Where visitors were.")]
 
 
 @commands.command()
 @with_options(RankingOptions)
 @_with_tables
-def train(interactions: Clicks, out: ModelOut, presence: Presence = None, **keywords: Any) -> None:
+def train(interactions: Clicks, out: ModelOut, **keywords: Any) -> None:
     """Learn a weight for each item and feature."""
     with training(out):
-        footfall.Ranking().fit(interactions, presence=presence, **keywords).save(out)
+        footfall.Ranking().fit(interactions, **keywords).save(out)
 
 
 @commands.command()
 @with_options(ReadOptions)
 @_with_tables
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")],
+    model: Model,
     interactions: Clicks,
-    top: Annotated[int, typer.Option(metavar="N", help="Items for each visitor.")] = 10,
+    top: Top = 10,
     given: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=VALUE", help="Context, such as device=ios. Repeatable."),
@@ -45,14 +53,13 @@ def predict(
         str | None, typer.Option(metavar="TIME", help="Rank at this time, from earlier rows.")
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Give a row for each feature's contribution.")
+        bool, switch_flag("--explain", "Give a row for each feature's contribution.")
     ] = False,
-    presence: Presence = None,
     out: Out = None,
     **keywords: Any,
 ) -> None:
     """Rank the items, after each visitor's last row."""
-    keywords |= {"presence": presence, "given": dict(map(_column_and_value, given or []))}
+    keywords |= {"given": dict(map(_column_and_value, given or []))}
     keywords |= {"top": top, "at": at, "explain": explain}
     deliver(
         lambda: footfall.Ranking.load(model).predict(interactions, **keywords),
@@ -74,15 +81,12 @@ def _column_and_value(pair: str) -> tuple[str, str]:
 @_with_tables
 def evaluate(
     interactions: Clicks,
-    test_from: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Test from here. Default: the last fifth.")
-    ] = None,
-    presence: Presence = None,
+    test_from: TestFrom = None,
     out: Out = None,
     **keywords: Any,
 ) -> None:
-    """Score the model, the last click and a static order on the end of a log."""
-    keywords |= {"presence": presence, "test_from": test_from}
+    """Score each method on the end of a log."""
+    keywords |= {"test_from": test_from}
     deliver(
         lambda: footfall.evaluate_ranking(interactions, **keywords),
         out,

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import ModelOut, Out, with_options, with_tables
+from footfall.cli.flags import Model, ModelOut, Out, Top, method_flag, with_options, with_tables
 from footfall.cli.terminal import deliver, training
 from footfall.options import VisitOptions
 from footfall.recommend.options import METHODS, EvaluateOptions, RecommendOptions
-from footfall.wording import listed
 
 commands = typer.Typer(help="Suggest what suits each visit.", no_args_is_help=True)
 _with_tables = with_tables("items", "places", "sensors", "visitors", "links")
@@ -18,8 +17,6 @@ Interactions = Annotated[
     Path,
     typer.Argument(metavar="LOG", help="Interactions, a presence log, or a folder of tables."),
 ]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model or analysis folder.")]
-Top = Annotated[int, typer.Option(metavar="N", help="How many suggestions a visit gets.")]
 
 
 @commands.command()
@@ -28,7 +25,7 @@ Top = Annotated[int, typer.Option(metavar="N", help="How many suggestions a visi
 def train(
     log: Interactions,
     out: ModelOut,
-    method: Annotated[str, typer.Option(metavar="NAME", help=f"{listed(METHODS, 'or')}.")] = "auto",
+    method: Annotated[str, method_flag(METHODS)] = "auto",
     **given: Any,
 ) -> None:
     """Learn to suggest items from interactions, or shops from stays."""
@@ -49,7 +46,7 @@ def predict(model: Model, log: Interactions, top: Top = 10, out: Out = None, **g
 @with_options(EvaluateOptions)
 @_with_tables
 def evaluate(log: Interactions, top: Top = 20, out: Out = None, **given: Any) -> None:
-    """Test each method on the hidden second half of each visitor's last visit."""
+    """Score each method on the second half of each visitor's last visit."""
     inputs = log, *given.values()
     deliver(lambda: footfall.evaluate_recommendations(log, top=top, **given), out, *inputs)
 

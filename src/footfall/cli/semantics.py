@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import footfall
-from footfall.cli.flags import Out, Places, with_options
+from footfall.cli.flags import Out, Places, switch_flag, with_options
 from footfall.cli.terminal import deliver, refuse_to_replace
 from footfall.errors import InputError
 from footfall.io.paths import as_path
@@ -39,7 +39,7 @@ def categorize(
     out: Out = None,
     **options: Any,
 ) -> None:
-    """Match each search to the venue's best category, and say whether it is shopping."""
+    """Match searches to the venue's categories, and say which are shopping."""
     shops, corrections = _needed(places), options["category_links"]
     inputs = (queries, shops, corrections and as_path(corrections), *_graphs(options))
     deliver(lambda: footfall.categorize(queries, places=shops, **options), out, *inputs)
@@ -51,7 +51,7 @@ def links(
     places: Places = None,
     out: Out = None,
     topics: Annotated[
-        bool, typer.Option("--topics", help="Instead, list what a category can be linked to.")
+        bool, switch_flag("--topics", "Instead, list what a category can be linked to.")
     ] = False,
     **options: Any,
 ) -> None:

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from footfall.cli.flags import Log, with_options
+from footfall.cli.flags import Analysis, Log, with_options
 from footfall.cli.terminal import say, working
 from footfall.io.paths import local_path
 from footfall.options import ReadOptions
@@ -16,7 +15,6 @@ from footfall.progress import step
 from footfall.wording import counted
 
 commands = typer.Typer()
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An analysis folder.")]
 Port = Annotated[int, typer.Option(metavar="N", help="The port. 0 takes any that is free.")]
 
 
@@ -35,7 +33,7 @@ def until_stopped(run: Callable[[Callable[[str], None]], None], doing: str) -> N
 
 @commands.command()
 def serve(
-    folder: Folder,
+    folder: Analysis,
     port: Port = 8000,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     workers: Annotated[int, typer.Option(metavar="N", help="Processes that answer.")] = 1,
@@ -43,7 +41,7 @@ def serve(
         str | None,
         typer.Option(
             metavar="URL",
-            help="For live events: a SQLite file, or postgresql://… to share them. "
+            help="The database of live events: a SQLite file, or postgresql://… to share them. "
             "Default: DIR.live/events.sqlite.",
         ),
     ] = None,
@@ -65,13 +63,13 @@ def serve(
 
 @commands.command()
 def token(
-    folder: Folder,
+    folder: Analysis,
     scope: Annotated[
         list[str] | None,
-        typer.Option(metavar="events|suggest|watch", help="A narrower token. Repeatable."),
+        typer.Option(metavar="NAME", help="Narrow it to events, suggest or watch. Repeatable."),
     ] = None,
 ) -> None:
-    """Show the server's token, or a narrower one for an app or a screen."""
+    """Show the server's token, or a narrower one."""
     from footfall.server.tokens import main_token, narrow_token
     from footfall.store.folders import ANALYSIS
 
@@ -92,7 +90,7 @@ def replay(
         typer.Option(metavar="N", help="1 is real time, 60 a minute a second. Default: flat out."),
     ] = None,
     from_: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="The day or time to begin at.")
+        str | None, typer.Option("--from", metavar="TIME", help="The day or time to begin at.")
     ] = None,
     **options: Any,
 ) -> None:

@@ -14,11 +14,12 @@ from footfall.errors import InputError
 from footfall.io.paths import as_path, is_path
 from footfall.options import as_unicode
 from footfall.progress import logger
+from footfall.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl
 
-_QUIET_SECONDS = 2.0  # between progress lines in a log file
+_QUIET_SECONDS, _REPEAT_SECONDS = 2.0, 30.0
 _ROWS_SHOWN = 40
 
 
@@ -64,13 +65,18 @@ def _live_steps() -> Iterator[_Display]:
 
 @contextmanager
 def _logged_steps() -> Iterator[_Display]:
-    last_line = time.monotonic()
+    """For a log file: a step is named once, and only a long one again."""
+    last_line, named = time.monotonic(), set()
 
     def show(doing: str, done: int | None, total: int | None) -> None:
         nonlocal last_line
-        if time.monotonic() - last_line >= _QUIET_SECONDS:
-            last_line = time.monotonic()
-            say(f"{doing} ({done / total:.0%})…" if done and total else f"{doing}…")
+        name = doing.partition(":")[0]  # a running count may follow
+        quiet = _REPEAT_SECONDS if name in named else _QUIET_SECONDS
+        if time.monotonic() - last_line < quiet or (total and done == total):
+            return
+        say(f"{doing} ({done / total:.0%})…" if name in named and done and total else f"{doing}…")
+        last_line = time.monotonic()
+        named.add(name)
 
     yield _Display(show)
 
@@ -117,7 +123,7 @@ def deliver(make: Callable[[], "pl.DataFrame"], out: Path | None, *inputs: Any) 
         table = make()
     if out is not None:
         output.write_table(table, out)
-        say(f"Wrote {out} ({table.height:,} rows).")
+        say(f"Wrote {out} ({counted(table.height, 'row')}).")
     elif sys.stdout.isatty():
         _print_table(output.as_flat(table.head(_ROWS_SHOWN)), table.height)
     else:

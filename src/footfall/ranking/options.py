@@ -10,5 +10,5 @@ class RankingOptions(ContextOptions):
     """What a ranking model learns from."""
 
     visit_gap: float | None = option(
-        seconds, "TIME", "The silence that ends a visit. Default: 30m."
+        seconds, "DURATION", "The silence that ends a visit. Default: 30m."
     )

@@ -39,7 +39,9 @@ class RecommendOptions(VisitOptions):
     """What is suggested, and how it is learned."""
 
     suggest: str | None = option(
-        one_of("items", "shops"), "items|shops", "Default: items if there are interactions."
+        one_of("items", "shops"),
+        "items|shops",
+        "What to suggest. Default: items if there are interactions.",
     )
     repeats: str | None = option(
         one_of("allow", "never"),
@@ -50,7 +52,7 @@ class RecommendOptions(VisitOptions):
         _rating, "RATING", "The lowest rating that is a like. Default: the middle of the scale."
     )
     neighbours: int = option(whole_number, "N", "How many like visitors are asked.", 50)
-    last_visits: int = option(whole_number, "K", "The earlier visits that sllt remembers.", 1)
+    last_visits: int = option(whole_number, "N", "The earlier visits that sllt remembers.", 1)
     depth: int = option(_depth, "N", "How many links item similarity follows.", 1)
     expected: str = choice(
         "What a visit's attributes are compared with.", "popularity", "catalogue", "uniform"
