@@ -1,5 +1,7 @@
 """The error for a mistake that the user can mend."""
 
+from typing import Self
+
 
 class InputError(ValueError):
     """A bad file, value or option. The message names it and gives the remedy."""
@@ -7,6 +9,10 @@ class InputError(ValueError):
 
 class MissingExtraError(InputError):
     """An optional library is needed. Nothing is wrong with the user's files."""
+
+    @classmethod
+    def for_(cls, feature: str, extra: str) -> Self:
+        return cls(f"{feature} needs the extra `{extra}`. Run: pip install 'footfall[{extra}]'")
 
 
 class UnfitWorkerError(InputError):

@@ -149,12 +149,16 @@ def choice(about: str, default: str, *others: str) -> Any:
     return option(one_of(default, *others), "|".join([default, *others]), about, default)
 
 
+def not_valid(name: str, value: Any, remedy: str) -> InputError:
+    return InputError(f"{flag(name)} {quoted(value)} is not valid: {remedy}.")
+
+
 def parsed(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
     """Parse one option's value, and name the option if that fails."""
     try:
         return parse(value)
     except ValueError as problem:
-        raise InputError(f"{flag(name)} {quoted(value)} is not valid: {problem}.") from None
+        raise not_valid(name, value, str(problem)) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,7 +199,7 @@ class ReadOptions:
             raise InputError("--day-first and --month-first contradict each other: give one.")
         for pair in self.floor_name or ():
             if not re.fullmatch(r".*\S.*=.*\S.*", pair):
-                raise InputError(f"--floor-name {quoted(pair)} is not valid: write OLD=NEW.")
+                raise not_valid("floor_name", pair, "write OLD=NEW")
 
     @classmethod
     def of(cls, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None) -> Self:

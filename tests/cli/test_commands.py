@@ -4,13 +4,15 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 import typer
 from helpers import SHARED, dated, needs_real_data, standing, steady
 
-from footfall.cli import main
+from footfall import progress
+from footfall.cli import main, terminal
 from footfall.cli.app import app
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -28,6 +30,16 @@ def run(capfd, tmp_path, monkeypatch):
         return printed
 
     return footfall
+
+
+def every_command(command, words=""):
+    yield words, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from every_command(inner, f"{words} {name}")
+
+
+def flags_of(command):
+    return [name for each in command.params for name in each.opts if name.startswith("--")]
 
 
 def test_from_simulation_to_prediction(run):
@@ -51,6 +63,9 @@ def test_from_simulation_to_prediction(run):
         assert run(f"intent predict {model} mall").out.startswith(
             "visitor,visit,probability,category"
         )
+    assert "results is the MODEL" in run("intent predict results", status=2).err
+    for line in ("parties results", "inspect model", "next predict model results"):
+        assert "holds results, and no log" in run(line, status=2).err
     run("intent sheet mall --top 5 --out sheet.xlsx")
     assert "may hold your labels" in run("intent sheet mall --out sheet.xlsx", status=2).err
     assert run("profiles mall --count 3").out.startswith("visitor,profile")
@@ -91,7 +106,9 @@ def test_the_demo(run):
         ("next train log.csv --method magic --out model", "--method 'magic'"),
         ("next predict . log.csv", "not a footfall model"),
         ("next evaluate log.csv", "both are needed"),
-        ("simulate mall --days 0", "days"),
+        ("simulate mall --days 0", "--days '0'"),
+        ("simulate mall --days few", "--days 'few' is not valid: give a whole number."),
+        ("update nowhere", "it does not exist. Give a folder that footfall analyze wrote."),
     ],
 )
 def test_a_mistake_gives_one_message_and_status_2(run, line, message):
@@ -108,6 +125,25 @@ def test_a_store_log_by_options_alone(run):
     line = "analyze --out out --timezone Asia/Seoul --column visitor=wifi_id --column place=area"
     printed = run(line, store / "wifi_sessions.tsv", "--places", store / "places.csv")
     assert "Visit gap: 30 min" in printed.err
+
+
+def test_help_lists_every_command_and_option(run):
+    for words, command in every_command(typer.main.get_command(app)):
+        text = run(f"{words} --help").out
+        names = [*getattr(command, "commands", ()), *flags_of(command)]
+        assert [name for name in names if not re.search(rf"^  (-h, )?{name}\s", text, re.M)] == []
+
+
+def test_in_a_pipe_a_step_is_named_once_unless_it_lasts(monkeypatch, capfd):
+    steps = [(1, "Reading: 5 rows"), (3, "Reading: 9 rows"), (6, "Reading: 12 rows")]
+    steps += [(9, "Counting", 2, 2), (10, "Training", 1, 4), (20, "Training", 2, 4)]
+    steps += [(41, "Training", 3, 4)]
+    clock = iter([0, *(each[0] for each in steps)])
+    monkeypatch.setattr(terminal, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with terminal.working():
+        for _, *step in steps:
+            progress.step(*step)
+    assert capfd.readouterr().err == "Reading: 9 rows…\nTraining…\nTraining (75%)…\n"
 
 
 def test_help_loads_no_heavy_library():
@@ -132,12 +168,6 @@ def test_names_survive_an_ascii_locale(tmp_path):
 
 
 def test_every_flag_is_in_the_docs():
-    def flags(command):
-        yield from (
-            name for parameter in command.params for name in parameter.opts if name.startswith("--")
-        )
-        for inner in getattr(command, "commands", {}).values():
-            yield from flags(inner)
-
     docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    assert [flag for flag in flags(typer.main.get_command(app)) if flag not in docs] == []
+    for _, command in every_command(typer.main.get_command(app)):
+        assert [flag for flag in flags_of(command) if flag not in docs] == []

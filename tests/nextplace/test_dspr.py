@@ -254,5 +254,5 @@ def test_without_jax_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
     for name in [name for name in sys.modules if name.startswith("footfall.nextplace.dspr")]:
         monkeypatch.delitem(sys.modules, name)
-    with pytest.raises(InputError, match=r"pip install --editable '\.\[neural\]'"):
+    with pytest.raises(InputError, match=r"pip install 'footfall\[neural\]'"):
         NextPlace("dspr").fit(LOG)

@@ -95,14 +95,14 @@ def test_a_large_table_is_a_folder_of_parts_and_ids_never_repeat(tmp_path, small
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"visitors": 0}, "visitors is 0. Give a whole number from 1"),
+        ({"visitors": 0}, "--visitors '0' is not valid: give a whole number from 1"),
         ({"visitors": 10**9}, "to 50,000,000"),
         ({"visitors": True}, "whole number"),
-        ({"days": 1.5}, "days is 1.5"),
+        ({"days": 1.5}, "--days '1.5'"),
         ({"days": 731}, "from 1 to 730"),
-        ({"seed": -1}, "seed is -1"),
-        ({"format": "xlsx"}, "Use 'csv' or 'parquet'"),
-        ({"tables": ["presense"]}, "Choose among presence"),
+        ({"seed": -1}, "--seed '-1'"),
+        ({"format": "xlsx"}, "choose csv or parquet"),
+        ({"tables": ["presense"]}, "choose presence"),
     ],
 )
 def test_bad_options_name_the_remedy_and_write_nothing(tmp_path, options, remedy):

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -27,6 +27,9 @@ from footfall.tables import SCHEMAS
 from footfall.traffic.suite import measures
 from footfall.visits.attendance import Attendance
 from footfall.visits.events import with_visits
+
+if TYPE_CHECKING:
+    from footfall.semantics.matcher import Matcher
 
 
 def build(
@@ -62,9 +65,12 @@ def build(
     }
     sample = Sample(activity, roster, inputs)
     taught = None if earlier is None else earlier.analysis
-    results.add(analyse_searches(inputs, activity, sample, options, taught))
+    searches, matcher = analyse_searches(inputs, activity, sample, options, taught)
+    results.add(searches)
     if earlier is None:
-        results.add(_models(inputs, activity, sample, options, has_places=roster is not None))
+        results.add(
+            _models(inputs, activity, sample, options, matcher, has_places=roster is not None)
+        )
     else:
         results.add(earlier.models())
         if "interactions" in inputs.tables:  # for its account of those that do not count
@@ -76,7 +82,12 @@ def build(
 
 
 def _models(
-    inputs: Inputs, activity: Attendance, sample: Sample, options: AnalysisOptions, has_places: bool
+    inputs: Inputs,
+    activity: Attendance,
+    sample: Sample,
+    options: AnalysisOptions,
+    matcher: "Matcher | None",
+    has_places: bool,
 ) -> Results:
     # Imported here, so that an update does not wait for them.
     from footfall.analysis.nextplace import analyse_next_place
@@ -84,11 +95,11 @@ def _models(
     from footfall.analysis.recommendations import analyse_recommendations
     from footfall.nextplace.reading import clues_in
 
-    results = Results(facts={"trained_until": _span(activity)[1]})
+    results = Results(facts={"trained_until": _span(activity)[1], "trained_on_share": sample.share})
     results.add(analyse_recommendations(inputs, activity, sample, options))
     results.add(analyse_ranking(inputs, activity, sample, options))
     if has_places:
-        results.add(analyse_next_place(sample.activity, clues_in(inputs), options))
+        results.add(analyse_next_place(sample.activity, clues_in(inputs), options, matcher))
     return results
 
 

@@ -21,9 +21,7 @@ try:
     import distributed
     from distributed.versions import VersionMismatchWarning
 except ImportError:
-    raise MissingExtraError(
-        "--scheduler needs the extra `cluster`: pip install 'footfall[cluster]'."
-    ) from None
+    raise MissingExtraError.for_("--scheduler", "cluster") from None
 
 PATIENCE = 30  # seconds, for a scheduler to answer, and for a worker to join when there is none
 _LOGGERS = ("distributed", "distributed.client", "tornado.application")

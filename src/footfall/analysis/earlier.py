@@ -18,6 +18,7 @@ _OF_MODELS = (
     *("intent_accuracy", "contexts", "recommendation_accuracy"),
     *("ranking_accuracy", "next_place_accuracy"),
 )
+_FACTS_OF_MODELS = ("recommendations", "trained_until", "trained_on_share")
 _CROWD_ROWS = 300_000  # before the new ones, against which company is told from chance
 
 
@@ -62,7 +63,7 @@ class Earlier:
         analysis, manifest = self.analysis, self.analysis.manifest
         return Results(
             {name: analysis[name] for name in _OF_MODELS if name in analysis.tables},
-            {name: manifest[name] for name in ("recommendations", "trained_until")},
+            {name: manifest.get(name) for name in _FACTS_OF_MODELS},
             linked={
                 it: analysis.folder / it for it in manifest["files"] if it.startswith("models/")
             },

@@ -1,6 +1,7 @@
 """The part of an analysis that foresees the next place."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from footfall import progress
 from footfall.analysis.results import Results
@@ -16,14 +17,19 @@ from footfall.nextplace.steps import before
 from footfall.options import AnalysisOptions
 from footfall.visits.activity import Activity
 
+if TYPE_CHECKING:
+    from footfall.semantics.matcher import Matcher
+
 _CASES = 10_000  # a tenth of what `next train` takes, since an analysis should not keep one waiting
 
 
-def analyse_next_place(activity: Activity, clues: Clues, options: AnalysisOptions) -> Results:
+def analyse_next_place(
+    activity: Activity, clues: Clues, options: AnalysisOptions, matcher: "Matcher | None"
+) -> Results:
     """The networks that were tested are the ones kept, with statistics from the whole log."""
     if activity.routes.is_empty():
         return Results()
-    setting, steps = Setting.with_steps(activity, clues, options)
+    setting, steps = Setting.with_steps(activity, clues, options, matcher)
     chosen = NextPlaceOptions(max_cases=_CASES)
     whole = setting.lesson(steps, chosen)
     try:

@@ -26,14 +26,28 @@ class Sample:
         self.is_everyone = roster is None or roster.all_rows.sum() <= MOST_ROWS
 
     @cached_property
+    def _drawn(self) -> Ints:
+        assert self._roster is not None
+        return self._roster.thinned(np.arange(len(self._roster.ids)), MOST_ROWS)
+
+    @property
+    def share(self) -> float:
+        """Of the visitors."""
+        return (
+            1.0
+            if self._roster is None or self.is_everyone
+            else len(self._drawn) / len(self._roster.ids)
+        )
+
+    @cached_property
     def activity(self) -> Activity:
         """Labels are few, so all who have one are in."""
         if isinstance(self._everyone, Activity):
             return self._everyone
         assert isinstance(self._everyone, Parted) and self._roster is not None
-        chosen = self._roster.thinned(np.arange(len(self._roster.ids)), MOST_ROWS)
+        chosen = self._drawn
         if not self.is_everyone:
-            share = percent(len(chosen) / len(self._roster.ids))
+            share = percent(self.share)
             progress.note(f"Models learn from {share} of the visitors. Figures count them all.")
             chosen = np.union1d(chosen, self._roster.thinned(self._devices("labels"), MOST_ROWS))
         return self._everyone.gathered(chosen)

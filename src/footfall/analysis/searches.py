@@ -1,5 +1,7 @@
 """The part of an analysis that searches and labels allow."""
 
+from typing import TYPE_CHECKING
+
 from footfall import progress
 from footfall.analysis.folder import Analysis
 from footfall.analysis.results import Results
@@ -8,6 +10,9 @@ from footfall.inputs import Inputs
 from footfall.options import AnalysisOptions
 from footfall.visits.attendance import Attendance
 
+if TYPE_CHECKING:
+    from footfall.semantics.matcher import Matcher
+
 
 def analyse_searches(
     inputs: Inputs,
@@ -15,13 +20,16 @@ def analyse_searches(
     sample: Sample,
     options: AnalysisOptions,
     earlier: Analysis | None,
-) -> Results:
-    """`earlier` is an analysis whose model is to be used again, if it has one."""
+) -> tuple[Results, "Matcher | None"]:
+    """`earlier` is an analysis whose model is to be used again, if it has one.
+
+    The matcher has met the queries by the end, so next place need not match them again.
+    """
     rows = (inputs.rows(name) for name in ("searches", "labels"))
     if activity.counted_visits.is_empty() or not any(
         table is not None and table.height for table in rows
     ):
-        return Results(facts={"searches": None})
+        return Results(facts={"searches": None}), None
     # Imported here, so that a log with no searches does not wait for the encoder's libraries.
     from footfall.intent.demand import Outcome, search_tables
     from footfall.intent.evaluate import cross_validate
@@ -58,4 +66,4 @@ def analyse_searches(
         "stock_is_known": wishes.offer.knows_its_stock,
         "share_in_visits": found.placed_searches.height / max(1, wishes.searches.height),
     }
-    return results
+    return results, matcher

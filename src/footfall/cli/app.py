@@ -19,7 +19,7 @@ from footfall.cli import (
     semantics,
     server,
 )
-from footfall.cli.flags import accept_s3, commands_in
+from footfall.cli.flags import commands_in, set_parsers
 from footfall.cli.help import Command, Root
 from footfall.cli.startup import hurry
 from footfall.cli.terminal import say
@@ -46,7 +46,7 @@ app.add_typer(server.commands)
 app.add_typer(privacy.commands)
 for command in commands_in(app):
     command.cls = Command
-    accept_s3(command)
+    set_parsers(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import Field, fields
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
@@ -13,7 +14,7 @@ from footfall.cli.help import with_default
 from footfall.cli.terminal import say
 from footfall.errors import InputError
 from footfall.io.paths import as_path
-from footfall.options import ReadOptions, column_map, flag, paths, seconds, switch
+from footfall.options import ReadOptions, column_map, flag, not_valid, paths, seconds, switch
 from footfall.wording import listed
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -66,23 +67,37 @@ def commands_in(group: typer.Typer) -> Iterator[CommandInfo]:
         yield from commands_in(cast(typer.Typer, inner.typer_instance))
 
 
-def accept_s3(command: CommandInfo) -> None:
-    """Let every path of a command be a URL, whose two slashes `Path` would make one."""
-    for annotation in getattr(command.callback, "__annotations__", {}).values():
-        if get_origin(annotation) is Annotated and _holds_a_path(get_args(annotation)[0]):
-            get_args(annotation)[-1].parser = _path
+def set_parsers(command: CommandInfo) -> None:
+    """Every path may be a URL, whose two slashes `Path` would make one, and errors are our own."""
+    for name, annotation in getattr(command.callback, "__annotations__", {}).items():
+        if get_origin(annotation) is Annotated:
+            kind, parameter = get_args(annotation)
+            if _holds(kind, Path):
+                parameter.parser = _plainly(as_path)
+            elif _holds(kind, int) or _holds(kind, float):
+                parameter.parser = _plainly(partial(_number, name, _holds(kind, int)))
 
 
-def _holds_a_path(kind: Any) -> bool:
-    return kind is Path or any(map(_holds_a_path, get_args(kind)))
+def _holds(kind: Any, wanted: type) -> bool:
+    return kind is wanted or any(_holds(inner, wanted) for inner in get_args(kind))
 
 
-def _path(text: str) -> Path:
+def _number(name: str, is_whole: bool, text: str) -> float:
     try:
-        return as_path(text)
-    except InputError as mistake:  # Typer would call it a matter of usage, and quote the text
-        say(f"Error: {mistake}")
-        raise typer.Exit(2) from None
+        return int(text) if is_whole else float(text)
+    except ValueError:
+        raise not_valid(name, text, f"give a {'whole ' * is_whole}number") from None
+
+
+def _plainly(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def parser(text: str) -> Any:
+        try:
+            return parse(text)
+        except InputError as mistake:  # Typer would call it a matter of usage, and quote the text
+            say(f"Error: {mistake}")
+            raise typer.Exit(2) from None
+
+    return parser
 
 
 def with_options(

@@ -24,8 +24,12 @@ Paths = Annotated[
 
 
 def _model_and_log(paths: list[Path]) -> tuple["footfall.Intent", Path]:
+    from footfall.io.folder import is_a_model
+
     if len(paths) > 2:
         raise InputError("Give a model and one log, or just the log.")
+    if len(paths) == 1 and paths[0].is_dir() and is_a_model(paths[0]):
+        raise InputError(f"{paths[0]} is the MODEL. Give a log, or a folder of tables, after it.")
     return footfall.Intent.load(paths[0]) if len(paths) == 2 else footfall.Intent(), paths[-1]
 
 

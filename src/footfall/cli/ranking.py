@@ -17,10 +17,8 @@ from footfall.cli.flags import (
     with_tables,
 )
 from footfall.cli.terminal import deliver, training
-from footfall.errors import InputError
-from footfall.options import ReadOptions, as_unicode
+from footfall.options import ReadOptions, as_unicode, not_valid
 from footfall.ranking.options import RankingOptions
-from footfall.wording import quoted
 
 commands = typer.Typer(help="Order what an app shows first.", no_args_is_help=True)
 _with_tables = with_tables("presence", "searches", "links")
@@ -72,7 +70,7 @@ def predict(
 def _column_and_value(pair: str) -> tuple[str, str]:
     column, equals, value = as_unicode(pair).partition("=")
     if not equals:
-        raise InputError(f"--given {quoted(pair)} is not valid: write column=value.")
+        raise not_valid("given", pair, "write column=value")
     return column, value
 
 

@@ -70,12 +70,12 @@ def _logged_steps() -> Iterator[_Display]:
 
     def show(doing: str, done: int | None, total: int | None) -> None:
         nonlocal last_line
-        name = doing.partition(":")[0]  # a running count may follow
+        now, name = time.monotonic(), doing.partition(":")[0]  # a running count may follow
         quiet = _REPEAT_SECONDS if name in named else _QUIET_SECONDS
-        if time.monotonic() - last_line < quiet or (total and done == total):
+        if now - last_line < quiet or (total and done == total):
             return
         say(f"{doing} ({done / total:.0%})…" if name in named and done and total else f"{doing}…")
-        last_line = time.monotonic()
+        last_line = now
         named.add(name)
 
     yield _Display(show)

@@ -118,6 +118,21 @@ def _column(role: str, headers: Sequence[str], indices: Sequence[int]) -> Column
     return Column(tuple(indices), header, scale, is_utc="utc" in words or "gmt" in words)
 
 
+def is_usual_for(header: str, role: str) -> bool:
+    """Whether a header can mean little else.
+
+    >>> is_usual_for("User ID", "visitor"), is_usual_for("device", "visitor")
+    (True, False)
+    """
+    return _spells(header, _SPELLINGS.get(role, role).split(), role)
+
+
+def is_plain(header: str, role: str) -> bool:
+    """Whether a header states no unit but seconds or metres, and no clock."""
+    column = _column(role, [header], [0])
+    return column.scale == 1 and not column.is_utc
+
+
 def property_for(role: str, properties: Mapping[str, str]) -> str | None:
     """The value that a plan's feature has for a role."""
     by_key = {_key(name): value for name, value in properties.items()}

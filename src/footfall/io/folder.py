@@ -23,6 +23,7 @@ _KINDS_OF_INTERACTIONS = ("ratings", "clicks", "purchases")
 SETTINGS = "footfall.toml"
 PASSED_OVER = "other files give the table"
 IMPORT_INDEX = "_import.json"  # the underscore keeps it from being read as a table
+_INDEX_HEAD = 200  # bytes, within which an index names its format
 
 
 @dataclass
@@ -134,6 +135,16 @@ def _by_table(exports: dict[Format, list[Path]]) -> dict[str, list[Path]]:
     return tables
 
 
+def is_a_model(folder: Path) -> bool:
+    """Or an analysis, which holds models. Other programs write files of these names too."""
+    for index, kind in (("manifest.json", b"analysis"), ("model.json", b"model")):
+        if (folder / index).is_file():
+            with (folder / index).open("rb") as file:
+                if b'"footfall %b"' % kind in file.read(_INDEX_HEAD):
+                    return True
+    return False
+
+
 def is_ours(folder: Path) -> bool:
     """Results kept beside their input are no part of it."""
     return folder.name.startswith(".") or holds_a_result(folder)
@@ -168,6 +179,8 @@ def read_settings(source: Source) -> dict[str, Any]:
     if not is_path(source):
         return {}
     folder = as_folder(source)
+    if folder and is_a_model(folder):  # every job reads its settings first
+        raise InputError(f"{folder} holds results, and no log. Give a log, or a folder of tables.")
     entries = sorted(folder.iterdir()) if folder else [as_path(source)]
     implied = {"checkins": True} if _holds_checkins(entries) else {}
     if folder is None or not (path := folder / SETTINGS).is_file():

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeGuard, cast
 
-from footfall.errors import InputError
+from footfall.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -53,9 +53,7 @@ def _object(path: object) -> "ObjectPath":
     try:
         s3: Any = import_module("footfall.io.s3")
     except ImportError:
-        raise InputError(
-            f"{path} is on S3, which needs the extra `cluster`: pip install 'footfall[cluster]'."
-        ) from None
+        raise MissingExtraError.for_(f"{path} is on S3, which", "cluster") from None
     return cast("ObjectPath", path if isinstance(path, s3.ObjectPath) else s3.reached(str(path)))
 
 

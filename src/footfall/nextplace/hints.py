@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,9 @@ from footfall.nextplace.steps import NO_HINTS, Hints, Steps, sealed
 from footfall.options import SearchOptions
 from footfall.venue.venue import Venue
 
+if TYPE_CHECKING:
+    from footfall.semantics.matcher import Matcher
+
 TABLES = ("searches", "links", "parties")
 _CATEGORIES_A_SEARCH = 3
 _LEAST_SIMILARITY = 0.05
@@ -23,16 +27,18 @@ _COMPANION_STEPS = 20
 class Searches:
     """Turns queries into the categories and the shops that they ask for."""
 
-    def __init__(self, venue: Venue, options: SearchOptions) -> None:
+    def __init__(
+        self, venue: Venue, options: SearchOptions, known: "Matcher | None" = None
+    ) -> None:
+        """`known` has the same options, and spares the work if it is for the same shops."""
         # Imported here, so that a log with no searches does not wait for the encoder's libraries.
         from footfall.semantics.matcher import Matcher
 
         shops = venue.places.filter(~pl.col("sensitive"), ~pl.col("is_sensor"), kind="place")
-        self._matcher = Matcher(
-            shops.select("place", "name", "category"),
-            options,
-            may_fall_back=options.encoder is None,
-        )
+        shops = shops.select("place", "name", "category")
+        if known is None or not known.places.equals(shops):
+            known = Matcher(shops, options, may_fall_back=options.encoder is None)
+        self._matcher = known
         found = venue.places.select("place").join(
             self._matcher.shops, on="place", how="left", maintain_order="left"
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -24,6 +24,9 @@ from footfall.visits.events import by_device
 from footfall.visits.routes import find_routes
 from footfall.visits.rules import Rules
 
+if TYPE_CHECKING:
+    from footfall.semantics.matcher import Matcher
+
 Clues = Mapping[str, pl.DataFrame]  # any of searches, links and parties, as they were read
 
 
@@ -36,11 +39,15 @@ class Setting:
 
     @classmethod
     def with_steps(
-        cls, activity: Activity, clues: Clues, options: SearchOptions
+        cls,
+        activity: Activity,
+        clues: Clues,
+        options: SearchOptions,
+        matcher: "Matcher | None" = None,
     ) -> tuple[Self, Steps]:
         setting = cls(activity.venue, activity.rules, activity.calendar.clock)
         if "searches" in clues and clues["searches"].height:
-            searches = Searches(activity.venue, options)
+            searches = Searches(activity.venue, options, matcher)
             setting = replace(setting, venue=searches.venue, matching=portable(options))
             vars(setting)["searches"] = searches
         checkins = activity.rules.checkins

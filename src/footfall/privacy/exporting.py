@@ -18,7 +18,7 @@ from footfall.privacy.people import person, readings
 from footfall.store.events import COLUMNS, Event
 from footfall.store.folders import FolderKind
 
-_VISITOR_DATA = FolderKind("footfall visitor data", "export.json", version=1)
+_VISITOR_DATA = FolderKind("footfall visitor data", "export.json", 1, "footfall export-visitor")
 _Rows = list[dict[str, Any]]
 
 

@@ -42,6 +42,7 @@ class Matcher:
     def __init__(
         self, places: pl.DataFrame, options: SearchOptions, *, may_fall_back: bool = False
     ) -> None:
+        self.places = places
         corrections = read_corrections(options.category_links)
         given = places["category"].cast(pl.String).drop_nulls().unique().sort().to_list()
         graph = graph_with(options.taxonomy or [], given)

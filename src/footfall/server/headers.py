@@ -7,11 +7,10 @@ Only the spellings that can mean little else count. A file's reader also tries l
 from collections.abc import Mapping
 from functools import lru_cache
 
-from footfall.errors import InputError
 from footfall.io.addresses import names_someone
-from footfall.io.columns import ColumnFinder
+from footfall.io.columns import is_plain, is_usual_for
 from footfall.store.events import TABLE_OF
-from footfall.tables import SCHEMAS, Schema
+from footfall.tables import SCHEMAS
 
 _REMEMBERED = 4_096
 
@@ -32,26 +31,13 @@ class Headers:
         schema = SCHEMAS[TABLE_OF[kind]]
         for role in schema.roles:
             if name == self._chosen.get(f"{schema.name}.{role}", self._chosen.get(role)):
-                return role if _is_plain(name, role) else None
-        spelled = (role for role in schema.roles if _spells(name, role) and _is_plain(name, role))
+                return role if is_plain(name, role) else None
+        spelled = (
+            role for role in schema.roles if is_usual_for(name, role) and is_plain(name, role)
+        )
         return next(spelled, None)
 
     def _is_an_id(self, name: str) -> bool:
         """Whether a column so named would hold a visitor's id, login or address."""
-        is_an_id = self.role("interaction", name) == "visitor" or _spells(name, "id")
+        is_an_id = self.role("interaction", name) == "visitor" or is_usual_for(name, "id")
         return is_an_id or names_someone(name, "interactions")
-
-
-def _spells(name: str, role: str) -> bool:
-    """Whether a file with both headers would be refused, for having two columns in that role."""
-    try:
-        ColumnFinder({}).match("", [role, name], [Schema("", (role,))])
-    except InputError:
-        return True
-    return False
-
-
-def _is_plain(name: str, role: str) -> bool:
-    """Whether the name states no other unit or clock than an event's."""
-    column = ColumnFinder({role: name}).match("", [name], [Schema("", (role,))])[1][role]
-    return column.scale == 1 and not column.is_utc

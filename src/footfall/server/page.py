@@ -10,7 +10,7 @@ from footfall.report.templating import templates_of
 from footfall.server.asgi import Document
 from footfall.server.plan import floors
 from footfall.venue.venue import Venue
-from footfall.visits.rules import Rules
+from footfall.visits.rules import unit_of
 
 _TEMPLATES, _SCRIPT, _DIGEST = templates_of("footfall.server", "live.js")
 
@@ -22,7 +22,7 @@ def rendered(
         name=manifest["name"][:200],
         is_locked=False,
         is_simulated=manifest["options"]["simulated"],
-        unit=Rules(**manifest["rules"]).unit,
+        unit=unit_of(manifest),
         floors=floors(venue, labels, figures),
     )
 

@@ -14,6 +14,7 @@ from footfall import progress
 from footfall.errors import InputError
 from footfall.io.paths import local_path
 from footfall.kernels import Ints
+from footfall.options import not_valid, one_of, parsed
 from footfall.simulate.app import App, item_table, query_table
 from footfall.simulate.clock import OPENING_HOURS, TIMEZONE, Calendar
 from footfall.simulate.counter import count_people, device_entries
@@ -58,8 +59,7 @@ def simulate(
     visitors = _whole_number("visitors", visitors, 1, MAX_VISITORS)
     days = _whole_number("days", days, 1, MAX_DAYS)
     seed = _whole_number("seed", seed, 0, MAX_SEED)
-    if format not in ("csv", "parquet"):
-        raise InputError(f"format is {format!r}. Use 'csv' or 'parquet'.")
+    format = parsed("format", format, one_of("csv", "parquet"))
     logs = _chosen_logs(tables)
     arguments = {"visitors": visitors, "days": days, "seed": seed, "format": format, "tables": logs}
     try:
@@ -74,16 +74,14 @@ def simulate(
 
 def _whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}. Give a whole number from {low} to {high:,}.")
+        raise not_valid(name, value, f"give a whole number from {low} to {high:,}")
     return int(value)
 
 
 def _chosen_logs(tables: Iterable[str] | None) -> list[str]:
     names = LOGS if tables is None else [tables] if isinstance(tables, str) else list(tables)
-    for name in names:
-        if name not in LOGS:
-            raise InputError(f"{name!r} is not one of the logs. Choose among {', '.join(LOGS)}.")
-    return [name for name in LOGS if name in names]
+    chosen = {parsed("table", name, one_of(*LOGS)) for name in names}
+    return [name for name in LOGS if name in chosen]
 
 
 def _stream(seed: int, topic: str, batch: int = 0) -> Generator:

@@ -249,10 +249,7 @@ def _open_postgres(url: str, create: bool, patience: float) -> Database:
     try:
         from footfall.store.postgres import Postgres
     except ImportError:
-        raise MissingExtraError(
-            "PostgreSQL needs psycopg. In your clone of footfall, with its environment active, "
-            "run: python -m pip install --editable '.[postgres]'"
-        ) from None
+        raise MissingExtraError.for_("PostgreSQL", "postgres") from None
     return Postgres(url, create, patience)
 
 

@@ -22,6 +22,7 @@ class FolderKind:
     name: str
     index: str
     version: int
+    made_by: str
 
     def read_index(self, folder: Path) -> dict[str, Any]:
         self.recover(folder)
@@ -33,7 +34,10 @@ class FolderKind:
         except (OSError, ValueError, LookupError, TypeError, RecursionError):
             version = None
         if not isinstance(version, int):
-            raise InputError(f"{folder} is not a {self.name}: it has no valid {self.index}.")
+            why = f"it has no valid {self.index}" if folder.exists() else "it does not exist"
+            raise InputError(
+                f"{folder} is not a {self.name}: {why}. Give a folder that {self.made_by} wrote."
+            )
         if version > self.version:
             raise InputError(f"{folder} was written by a newer footfall. Upgrade to open it.")
         return dict(index)
@@ -148,8 +152,8 @@ def _link(source: Path, target: Path) -> None:
         paths.copy(source, target)
 
 
-ANALYSIS = FolderKind("footfall analysis", "manifest.json", version=2)
-COMPARISON = FolderKind("footfall comparison", "comparison.json", version=1)
-MODEL = FolderKind("footfall model", "model.json", version=1)
-IMPORT = FolderKind("footfall import", IMPORT_INDEX, version=1)
-EXPORT = FolderKind("footfall export", "export.json", version=1)
+ANALYSIS = FolderKind("footfall analysis", "manifest.json", 2, "footfall analyze")
+COMPARISON = FolderKind("footfall comparison", "comparison.json", 1, "footfall compare")
+MODEL = FolderKind("footfall model", "model.json", 1, "train or analyze")
+IMPORT = FolderKind("footfall import", IMPORT_INDEX, 1, "footfall import")
+EXPORT = FolderKind("footfall export", "export.json", 1, "footfall export")

@@ -1,18 +1,21 @@
 """The thresholds that visits and stays follow, and their defaults from the log's sampling."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from footfall import progress
 from footfall.options import StayOptions
-from footfall.tables import HOUR, SECOND
+from footfall.tables import HOUR, LOGS, SECOND
 from footfall.tracks.tracks import Sampling
 from footfall.wording import duration
 
 USUAL_GAP = 1800.0
+APP_USERS = "app users"  # the unit where interactions alone make the visits
 _MISSED_FIXES = 4  # steps of silence that regular sampling may have within a visit
 _SLOWEST_SAMPLING = 3 * HOUR
 _SAMPLE = 500_000
@@ -36,6 +39,13 @@ class Rules:
         if self.checkins:
             return "accounts"
         return "devices" if self.stop_radius is None else "tracks"
+
+
+def unit_of(manifest: Mapping[str, Any]) -> str:
+    """What one visitor of an analysis is."""
+    return (
+        APP_USERS if manifest["rows"].keys().isdisjoint(LOGS) else Rules(**manifest["rules"]).unit
+    )
 
 
 def choose_visit_gap(log: pl.DataFrame, options: StayOptions) -> float:

@@ -9,12 +9,12 @@ from footfall.analysis.chain.period import Days
 from footfall.analysis.folder import Analysis
 from footfall.report.headline import shown_weeks
 from footfall.report.privacy import ENOUGH, shortened
-from footfall.tables import LOGS, MIN_VISITORS
+from footfall.tables import MIN_VISITORS
 from footfall.traffic.coverage import SILENT
 from footfall.traffic.shared import ratio
 from footfall.traffic.weeks import MATTERS_TO_THE_VENUE
 from footfall.visits.attendance import PASSER_BY, VISITOR
-from footfall.visits.rules import Rules
+from footfall.visits.rules import Rules, unit_of
 
 _WHOLE, _REAL = pl.Int64(), pl.Float64()
 _COUNTED = {"visits": _WHOLE, "visitors": _WHOLE}
@@ -75,7 +75,7 @@ def _row(
     in_company = visits.join(members, on="visit", how="semi")
     returning, captured = pl.col("returning").sum(), pl.col("visits").sum()
     row = {
-        "unit": "app users" if manifest["rows"].keys().isdisjoint(LOGS) else rules.unit,
+        "unit": unit_of(manifest),
         "first_day": days.first,
         "last_day": days.last,
         "open_days": open_days.height,

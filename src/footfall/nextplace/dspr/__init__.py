@@ -5,7 +5,4 @@ from importlib.util import find_spec
 from footfall.errors import MissingExtraError
 
 if not all(find_spec(library) for library in ("implicit", "jax", "optax")):
-    raise MissingExtraError(
-        "dspr needs the extra neural. In your clone of footfall, with its environment active, "
-        "run: python -m pip install --editable '.[neural]'"
-    )
+    raise MissingExtraError.for_("--method dspr", "neural")
