@@ -9,6 +9,7 @@ import pytest
 from helpers import box, dated, steady, write_plan
 
 import footfall
+from footfall.analysis import sample
 
 HOSTILE = [
     "<script>document.title='owned'</script>",
@@ -126,6 +127,35 @@ def test_sparse_days_are_coarsened_before_they_are_hidden(tmp_path):
     page = footfall.analyze(dated(*steady(70, 2)), out=tmp_path / "out").report.read_text()
     assert "Visits by week" in page
     assert "Visits by day" not in page
+
+
+def test_an_app_alone_has_users_and_no_places(tmp_path):
+    log = dated(*steady(9)).select("visitor", "time", item="place")
+    log.write_csv(tmp_path / "clicks.csv")
+    analysis = footfall.analyze(tmp_path / "clicks.csv", out=tmp_path / "out")
+    page = analysis.report.read_text()
+    assert "distinct app users" in page
+    assert not any(text in page for text in ("devices", "Where people go", "Party", "venue"))
+    with pytest.raises(footfall.InputError, match="has no places"):
+        analysis.export(tmp_path / "tenants")
+
+
+def test_it_says_when_models_are_older_or_learned_from_a_sample(tmp_path, monkeypatch):
+    rows = [(f"v{v}", v % 9, 10 + n / 6, 10, f"p{n}") for v in range(180) for n in range(4)]
+    early, late = (dated(*(row for row in rows if (row[1] == 8) == last)) for last in (False, True))
+    last_day = early["time"].max()
+    older, sampled = f"on the log up to {last_day.day} {last_day:%b %Y}.", "drew on 50% of the"
+
+    page = footfall.analyze(early, out=tmp_path / "out").report.read_text()
+    assert "Forecasting the next place" in page
+    assert "on the log up to" not in page and "drew on" not in page
+    monkeypatch.setattr(sample, "MOST_ROWS", early.height // 2)
+    footfall.analyze(early, out=tmp_path / "out")
+    page = footfall.update(tmp_path / "out", late).report.read_text()
+    assert older in page and sampled in page
+    assert (
+        "on the log up to" not in footfall.update(tmp_path / "out", retrain=True).report.read_text()
+    )
 
 
 def test_a_handful_of_visitors_gives_no_figures(tmp_path):

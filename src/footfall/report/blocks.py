@@ -92,3 +92,4 @@ class Map(Block):
 class Section(NamedTuple):
     title: str
     blocks: list[Block]
+    lead: str = ""  # what holds for all its blocks

@@ -58,7 +58,7 @@ class Canvas:
         """Centre a label on a point, unless it would cover an earlier one."""
         text = text if len(text) <= 24 else text[:23] + "…"
         across, down = self.at(x, y)
-        half = 3.8 * sum(2 if ord(letter) > 0x2E80 else 1 for letter in text)
+        half = 4 + 3.8 * sum(2 if ord(letter) > 0x2E80 else 1 for letter in text)
         across = min(max(across, half), WIDTH - half)
         left, top, right, bottom = across - half, down - 8, across + half, down + 8
         if not any(left < e and w < right and top < s and n < bottom for w, n, e, s in self._taken):

@@ -10,22 +10,47 @@ from footfall.wording import duration
 
 
 def terms(facts: Facts) -> Iterator[tuple[str, str]]:
-    rules, calendar = facts.activity.rules, facts.activity.calendar
-    gap = duration(rules.visit_gap)
-    visit = f"A run of one visitor's rows inside the venue, with no silence over {gap}."
+    """Only those that this report can use."""
+    yield from _of_visits(facts)
+    if not facts.is_of_an_app:
+        yield from _of_places(facts)
+    if facts.tables.keys() & {"next_place_accuracy", "ranking_accuracy"}:
+        yield "MRR", "The mean of 1 / rank of the right answer: 1 if it always comes first."
+    yield (
+        "Privacy",
+        f"This page holds no visitor’s id and no figure for fewer than {MIN_VISITORS} visitors. "
+        "It does not name places where people live, are treated or pray.",
+    )
+
+
+def _of_visits(facts: Facts) -> Iterator[tuple[str, str]]:
+    calendar, gap = facts.activity.calendar, duration(facts.activity.rules.visit_gap)
+    rows = "interactions" if facts.is_of_an_app else "rows inside the venue"
+    visit = f"A run of one visitor’s {rows}, with no silence over {gap}."
     if hours := facts.manifest["options"]["opening_hours"]:
         visit += f" Visits wholly outside the opening hours ({hours[:200]}) are left out."
     yield "Visit", visit
-    yield "Stay", f"One visitor at one place. {_stay_rule(facts)}"
-    yield "Dwell", "The time from start to end. If not measured it is left out, not taken as zero."
+    if facts.summary["dwell_median"] is not None:
+        yield (
+            "Dwell",
+            "The time from start to end. If not measured it is left out, not taken as zero. "
+            "A typical one is the median.",
+        )
     if calendar.is_dated:
         hour, minute = divmod(calendar.day_start // SECOND // 60, 60)
         yield "Day", f"A local day, from {hour:02}:{minute:02}. A visit counts on the day it began."
         yield (
             "Returning",
-            f"Inside on an earlier day within the last {RETURN_DAYS}. "
+            f"Here on an earlier day within the last {RETURN_DAYS}. "
             f"Unknown in the log's first {RETURN_DAYS} days.",
         )
+
+
+def _of_places(facts: Facts) -> Iterator[tuple[str, str]]:
+    rules = facts.activity.rules
+    yield "Stay", f"One visitor at one place. {_stay_rule(facts)}"
+    if (facts.tables["places"]["contested"] > 0).any():
+        yield "Contested time", "The share of a place’s time that another place also claimed."
     if rules.staff_hours:
         yield (
             "Staff",
@@ -39,17 +64,13 @@ def terms(facts: Facts) -> Iterator[tuple[str, str]]:
         )
     else:
         yield "Staff", "Not looked for in this log, unless the visitors table names them."
-    yield (
-        "Passer-by",
-        "Seen outside without coming in. A brief visit is still a visit. "
-        "The capture rate is visits over visits and passes.",
-    )
+    if facts.summary["passes"]:
+        yield (
+            "Passer-by",
+            "Seen outside without coming in. A brief visit is still a visit. "
+            "The capture rate is visits over visits and passes.",
+        )
     yield "Party", "Visits that move together more than chance explains. Being near is not enough."
-    yield (
-        "Privacy",
-        f"This page holds no visitor's id and no figure for fewer than {MIN_VISITORS} visitors. "
-        "It does not name places where people live, are treated or pray.",
-    )
 
 
 def _stay_rule(facts: Facts) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 
 from footfall.report.privacy import ENOUGH, shortened, with_labels
 from footfall.visits.attendance import Attendance
+from footfall.visits.rules import APP_USERS, unit_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,4 +56,9 @@ class Facts:
 
     @property
     def unit(self) -> str:
-        return self.activity.rules.unit
+        return unit_of(self.manifest)
+
+    @property
+    def is_of_an_app(self) -> bool:
+        """Then nothing is known of places, or of who was with whom."""
+        return self.unit == APP_USERS

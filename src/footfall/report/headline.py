@@ -8,7 +8,6 @@ import polars as pl
 
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH
-from footfall.report.quality import coverage_sentences
 from footfall.tables import MIN_VISITORS
 from footfall.wording import day, duration, listed, percent
 
@@ -25,7 +24,9 @@ def tiles(facts: Facts) -> Iterator[Tile]:
     figures, unit = facts.summary, facts.unit
     if figures["people"] is not None:
         yield Tile(f"{figures['people']:,}", "Visits by people", "calibrated by the door counter")
-    yield Tile(f"{figures['visits']:,}", "Visits", f"by {unit}, not people")
+    yield Tile(
+        f"{figures['visits']:,}", "Visits", f"by {unit}" + ", not people" * (not facts.is_of_an_app)
+    )
     yield Tile(f"{figures['visitors']:,}", "Visitors", f"distinct {unit}")
     if _measured_visitors(facts, "dwell"):
         yield Tile(duration(figures["dwell_median"]), "Typical visit", "the median")
@@ -42,17 +43,9 @@ def _measured_visitors(facts: Facts, column: str) -> bool:
 
 
 def findings(facts: Facts) -> Iterator[str]:
-    yield from _busiest_time(facts)
-    yield from _last_week(facts)
-    yield from _best_places(facts)
-    yield from _pairing(facts)
-    yield from _company(facts)
-
-
-def warnings(facts: Facts) -> list[str]:
-    """The changes in coverage that a reader must know of before trusting any trend."""
-    sentences = [*facts.activity.doubts, *coverage_sentences(facts, major_only=True)]
-    return sentences if len(sentences) <= 4 else [*sentences[:3], "Data quality lists more."]
+    """In the order of the sections."""
+    for make in (_best_places, _last_week, _busiest_time, _pairing, _company):
+        yield from make(facts)
 
 
 def _busiest_time(facts: Facts) -> Iterator[str]:
@@ -72,9 +65,9 @@ def _last_week(facts: Facts) -> Iterator[str]:
         return
     for week in shown_weeks(facts.tables["weekly"]).tail(1).rows(named=True):
         changes = [
-            f"{percent(abs(change))} {'more' if change > 0 else 'fewer'} than {then}"
-            if change
-            else f"as many as {then}"
+            f"{abs(change):.0%} {'more' if change > 0 else 'fewer'} than {then}"
+            if round(100 * change)
+            else f"about as many as {then}"
             for change, then in (
                 (week["week_change"], "the week before"),
                 (week["year_change"], "a year earlier"),
@@ -134,5 +127,5 @@ def _pairing(facts: Facts) -> Iterator[str]:
 
 def _company(facts: Facts) -> Iterator[str]:
     in_company = facts.tables["party_sizes"].filter(ENOUGH, pl.col("size") > 1)
-    if (share := float(in_company["share"].sum())) >= 0.01:
+    if (share := float(in_company["share"].sum())) >= 0.01 and not facts.is_of_an_app:
         yield f"At least {percent(share)} of visits are made in company."

@@ -8,8 +8,16 @@ from footfall.report.blocks import Bars, Block, Cell, Mark, Table
 from footfall.report.facts import Facts
 from footfall.report.headline import strongest_pairs
 from footfall.report.privacy import ENOUGH, floor_label, hidden_note, hidden_share
+from footfall.wording import percent
 
-_ROWS = 10
+_ROWS, _MOST_ROWS = 10, 200
+_ONWARD = ("Most often to", "Second", "Third")
+
+
+def lead(facts: Facts) -> str:
+    if facts.activity.rules.checkins:
+        return "A move is a step from one check-in to the next within a visit."
+    return "A move is a step from one stay to the next within a visit, passing over corridors."
 
 
 def blocks(facts: Facts) -> Iterator[Block]:
@@ -31,6 +39,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
     )
     yield from _paths(facts)
     yield from _together(facts)
+    yield from _onward(facts)
 
 
 def _flows(title: str, table: pl.DataFrame, shown: pl.DataFrame, amount: str) -> Iterator[Block]:
@@ -40,11 +49,8 @@ def _flows(title: str, table: pl.DataFrame, shown: pl.DataFrame, amount: str) ->
         for origin, destination, count in rows
     ]
     if marks:
-        yield Bars(
-            title=title,
-            marks=marks,
-            note=f"{amount.capitalize()}. {hidden_note(table, shown, amount)}",
-        )
+        note = "Visits that came in and left by each. " * (amount == "visits")
+        yield Bars(title=title, marks=marks, note=note + hidden_note(table, shown, amount))
 
 
 def _paths(facts: Facts) -> Iterator[Block]:
@@ -70,4 +76,32 @@ def _together(facts: Facts) -> Iterator[Block]:
             headers=["Places", "Visits", "Lift"],
             rows=rows,
             note="Lift is how many times more often two places share a visit than by chance.",
+        )
+
+
+def _onward(facts: Facts) -> Iterator[Block]:
+    flows = facts.tables["flows"]
+    shown = facts.named(flows, "origin", "destination")
+    origins = (
+        shown.sort("moves", descending=True, maintain_order=True)
+        .group_by("origin", maintain_order=True)
+        .agg(pl.col("destination", "share").head(len(_ONWARD)), pl.col("moves").sum())
+        .sort("moves", descending=True, maintain_order=True)
+    )
+    rows = []
+    for origin, places, shares, _ in origins.head(_MOST_ROWS).rows():
+        onward = [
+            Cell(f"{to} ({percent(share)})") for to, share in zip(places, shares, strict=True)
+        ]
+        rows.append([Cell(origin), *onward, *[Cell("")] * (len(_ONWARD) - len(onward))])
+    if rows:
+        cut = f" The {_MOST_ROWS} busiest places are listed." * (origins.height > _MOST_ROWS)
+        yield Table(
+            title="Onward from each place",
+            headers=["From", *_ONWARD],
+            rows=rows,
+            text_columns=1 + len(_ONWARD),
+            sortable=True,
+            wide=True,
+            note=f"Shares of the moves from that place.{cut} {hidden_note(flows, shown, 'moves')}",
         )

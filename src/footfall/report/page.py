@@ -1,7 +1,7 @@
 """The report: one HTML file that needs no network."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -10,14 +10,13 @@ from footfall.report import (
     definitions,
     headline,
     maps,
+    models,
     movement,
-    nextplace,
     parties,
     places,
     plans,
     profiles,
     quality,
-    ranking,
     searches,
     times,
 )
@@ -29,18 +28,35 @@ from footfall.tables import MIN_VISITORS
 from footfall.visits.attendance import Attendance
 from footfall.wording import day, duration
 
-_Maker = Callable[[Facts], Iterable[Block]]
-_FIGURES: dict[str, tuple[_Maker, ...]] = {
-    "Where people go": (plans.blocks, maps.blocks, places.rankings),
-    "When they come": (times.blocks,),
-    "How they move": (movement.blocks,),
-    "Who comes": (profiles.blocks, parties.blocks),
-    "What they look for": (searches.blocks,),
-    "Where they go next": (nextplace.blocks,),
-    "What to show them": (contexts.blocks, ranking.blocks),
-    "All places": (places.blocks,),
-}
-_ALWAYS: dict[str, tuple[_Maker, ...]] = {"Data quality": (quality.blocks,)}
+
+class _Part(NamedTuple):
+    title: str
+    makers: Sequence[Callable[[Facts], Iterable[Block]]]
+    lead: Callable[[Facts], str] = lambda _: ""
+    needs_places: bool = False
+
+    def section(self, facts: Facts) -> Section:
+        if self.needs_places and facts.is_of_an_app:
+            return Section(self.title, [])
+        blocks = [block for make in self.makers for block in make(facts)]
+        return Section(self.title, blocks, self.lead(facts))
+
+
+_FIGURES = (
+    _Part(
+        "Where people go",
+        [plans.blocks, maps.blocks, places.rankings],
+        places.lead,
+        needs_places=True,
+    ),
+    _Part("When they come", [times.blocks], times.lead),
+    _Part("How they move", [movement.blocks], movement.lead, needs_places=True),
+    _Part("Who comes", [profiles.blocks, parties.blocks], parties.lead),
+    _Part("What they look for", [searches.blocks, contexts.blocks], searches.lead),
+    _Part("What can be foreseen", [models.blocks], models.lead),
+    _Part("All places", [places.blocks], needs_places=True),
+)
+_ALWAYS = _Part("Data quality", [quality.blocks])
 
 
 def render(
@@ -48,10 +64,7 @@ def render(
 ) -> str:
     facts = Facts(activity, tables, manifest)
     has_figures = facts.summary["visitors"] >= MIN_VISITORS
-    sections = [
-        Section(title, [block for make in makers for block in make(facts)])
-        for title, makers in ((_FIGURES if has_figures else {}) | _ALWAYS).items()
-    ]
+    sections = [part.section(facts) for part in (*_FIGURES * has_figures, _ALWAYS)]
     too_few = f"The log has fewer than {MIN_VISITORS} visitors, so this report shows no figures."
     return drawn(
         sections,
@@ -62,7 +75,7 @@ def render(
         findings=[*headline.findings(facts), *searches.findings(facts)]
         if has_figures
         else [too_few],
-        warnings=headline.warnings(facts),
+        warnings=quality.warnings(facts),
         terms=list(definitions.terms(facts)),
         version=manifest["footfall_version"],
     )

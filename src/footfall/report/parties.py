@@ -15,7 +15,18 @@ _NAMES = {"alone": "Alone", "pair": "Pairs", "larger": "Larger"}
 _PLACES = 8
 
 
+def lead(facts: Facts) -> str:
+    if facts.is_of_an_app:
+        return ""
+    return (
+        "Visitors by their habits, and visits by their company. "
+        "Only companions whom the log also follows are seen."
+    )
+
+
 def blocks(facts: Facts) -> Iterator[Block]:
+    if facts.is_of_an_app:
+        return
     if facts.tables["parties"].is_empty():
         yield Notes(title="Party sizes", sentences=["No visits were found to move together."])
         return
@@ -34,7 +45,7 @@ def _sizes(table: pl.DataFrame) -> Bars:
         Mark(names.get(size, f"Party of {size}"), share, percent(share))
         for size, share in shown.select("size", "share").rows()
     ]
-    note = "Share of visits. Only companions whom the log also follows are seen. "
+    note = "Share of visits. "
     return Bars(title="Party sizes", marks=marks, note=note + hidden_note(table, shown))
 
 
@@ -47,8 +58,13 @@ def _compared(kinds: pl.DataFrame) -> Table:
     return Table(
         title="Alone and in company",
         headers=["", *(_NAMES[kind] for kind in kinds["company"])],
-        rows=[[Cell(name), *map(Cell, texts)] for name, texts in figures.items()],
-        note="Larger parties have three or more. A longer visit gives more evidence of company.",
+        rows=[
+            [Cell(name), *map(Cell, texts)]
+            for name, texts in figures.items()
+            if set(texts) != {"–"}
+        ],
+        note="Larger parties have three or more. " * ("larger" in kinds["company"])
+        + "A longer visit gives more evidence of company.",
     )
 
 
@@ -74,7 +90,7 @@ def _places(facts: Facts, kinds: list[str]) -> Iterator[Block]:
     ]
     if rows:
         yield Table(
-            title="Where each goes",
+            title="Favourite places, by company",
             headers=["Place", *(_NAMES[kind] for kind in kinds)],
             rows=rows,
             note=f"Share of their visits. A dash is {TOO_FEW} visitors.",
@@ -96,7 +112,7 @@ def _hours(facts: Facts, kinds: list[str]) -> Iterator[Block]:
         return Mark(label, share, f"{TOO_FEW} visitors" if share is None else f"{100 * share:.0f}")
 
     yield Grid(
-        title="When each arrives",
+        title="Hour of arrival, by company",
         headers=[str(hour) for hour in hours],
         rows=[(_NAMES[kind], [mark(kind, hour) for hour in hours]) for kind in kinds],
         note=f"Per cent of their visits, by hour. {hidden_note(table, shown)}",

@@ -23,14 +23,17 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 
 
+def lead(facts: Facts) -> str:
+    dwell = " Times are the typical dwell there." * bool(facts.destinations["dwell_median"].count())
+    return f"Figures are visits, each counted once at every place where it stayed.{dwell}"
+
+
 def rankings(facts: Facts) -> Iterator[Block]:
-    places = facts.destinations
-    if places.height:
-        note = "Visits, and the typical dwell." if places["dwell_median"].count() else "Visits."
-        yield _bars("Most visited places", places, "place", note)
+    if facts.destinations.height:
+        yield _bars("Most visited places", facts.destinations, "place", "")
     table = facts.tables["categories"]
     if (shown := facts.categorised(table, "category")).height:
-        yield _bars("Categories", shown, "category", hidden_note(table, shown))
+        yield _bars("Most visited categories", shown, "category", hidden_note(table, shown))
     floors = (
         facts.tables["floors"]
         .filter(ENOUGH)

@@ -44,7 +44,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
     for floor in floors:
         canvas = Canvas(bounds)
         title = "Visits by place" if floor is None else f"Floor {floor[:40]}"
-        plan = canvas.blank_map(title, most, note if floor == floors[-1] else "")
+        plan = canvas.blank_map(title, most, note if floor == floors[0] else "")
         if (outline := venue.outline(floor)) is not None:
             plan.shapes.append(Shape(canvas.polygon(outline), "outline"))
         here = places.filter([on_floor(each, floor) for each in places["floor"]])

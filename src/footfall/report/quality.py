@@ -16,14 +16,22 @@ from footfall.wording import counted, day, listed, percent
 _MOST_SENTENCES = 20
 
 
+def warnings(facts: Facts) -> list[str]:
+    """The changes in coverage that a reader must know of before trusting any trend."""
+    sentences = [*facts.activity.doubts, *_coverage(facts, major_only=True)]
+    return sentences if len(sentences) <= 4 else [*sentences[:3], "Data quality lists more."]
+
+
 def blocks(facts: Facts) -> Iterator[Block]:
     if "coverage_flags" in facts.tables:
-        sentences = coverage_sentences(facts, major_only=False)
+        flagged, told = _coverage(facts, major_only=False), warnings(facts)
+        sentences = [sentence for sentence in flagged if sentence not in told]
+        if len(sentences) < len(flagged):
+            sentences.insert(0, "See “Read with care”, at the top of this page.")
         more = len(sentences) - _MOST_SENTENCES
         yield Notes(
             title="Coverage",
-            sentences=sentences[:_MOST_SENTENCES]
-            or ["No silent sensor or sudden shift was found."],
+            sentences=sentences[:_MOST_SENTENCES] or ["No silence or sudden shift was found."],
             note=f"The coverage_flags table has {more:,} more." * (more > 0),
         )
     yield Notes(title="Who is counted", sentences=list(_who(facts)))
@@ -36,7 +44,7 @@ def _days(first: date, last: date) -> str:
     return f"on {day(first)}" if first == last else f"from {day(first)} to {day(last)}"
 
 
-def coverage_sentences(facts: Facts, major_only: bool) -> list[str]:
+def _coverage(facts: Facts, major_only: bool) -> list[str]:
     if "coverage_flags" not in facts.tables or facts.summary["visitors"] < MIN_VISITORS:
         return []
     flags = facts.tables["coverage_flags"]
@@ -88,18 +96,21 @@ def _who(facts: Facts) -> Iterator[str]:
             f"By the door counter, each visit seen {_days(row['first_day'], row['last_day'])} "
             f"stands for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
         )
-    if factors.is_empty() and facts.activity.door_counts is not None:
+    if facts.is_of_an_app:
+        yield "Counts are of the ids in the app’s interactions, and visits are those to the app."
+    elif factors.is_empty() and facts.activity.door_counts is not None:
         yield f"Counts are of {facts.unit}: the door counter covers no time that the log does."
     elif factors.is_empty():
         yield f"Counts are of {facts.unit}, not people: no door counter has calibrated them."
-    if facts.activity.rules.staff_hours or figures["staff"] or figures["passers_by"]:
-        staff, fixed, passing = (
-            head_count(figures[kind]) for kind in ("staff", "fixed_devices", "passers_by")
-        )
-        yield f"Left out are {staff} staff, {fixed} fixed devices and {passing} passers-by."
-    if (share := facts.manifest["randomised_share"]) is None:
+    kinds = {"staff": "staff", "fixed_devices": "fixed devices", "passers_by": "passers-by"}
+    if left_out := [f"{head_count(figures[it])} {kinds[it]}" for it in kinds if figures[it]]:
+        yield f"Left out are {listed(left_out)}."
+    if facts.activity.rules.staff_hours and not figures["staff"]:
+        yield "No staff were found."
+    share = facts.manifest["randomised_share"]
+    if share is None and facts.unit == "devices":
         yield "The ids are not MAC addresses, so the share of randomised addresses is unknown."
-    elif figures["visitors"] >= MIN_VISITORS:
+    elif share is not None and figures["visitors"] >= MIN_VISITORS:
         yield f"{percent(share)} of MAC addresses are randomised."
     yield "A visitor whose id changes comes back as new, so the return rate is a lower bound."
     if (facts.destinations.head(20)["contested"] > 0.5).any():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Notes, Table
+from footfall.report.blocks import Bars, Block, Cell, Columns, Mark, Table
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH, TOO_FEW, hidden_note, public_queries, shortened
 from footfall.tables import HOUR, MIN_VISITORS
@@ -17,18 +17,12 @@ _OUTCOMES = {
     "unknown": "For something it may or may not have",
     "not shopping": "Not shopping",
 }
-_WAYS = {
-    ("majority", "none"): "Always the commoner answer",
-    ("boosting", "movement"): "From movement alone",
-    ("no labels", "searches"): "From searches, with no labels",
-    ("boosting", "all"): "From both, with labels",
-}
 
 
 def blocks(facts: Facts) -> Iterator[Block]:
     if "demand" not in facts.tables:
         return
-    for make in (_demand, _outcomes, _by_hour, _lacking, _queries, _accuracy, _method):
+    for make in (_outcomes, _by_hour, _queries, _lacking, _demand):
         yield from make(facts)
 
 
@@ -41,7 +35,7 @@ def findings(facts: Facts) -> Iterator[str]:
     demand = _shown_demand(facts).filter(pl.col("in_visit_visitors") >= MIN_VISITORS)
     if demand.height:
         followed = demand.select(pl.col("followed").dot("in_visits") / pl.sum("in_visits")).item()
-        yield f"{percent(followed)} of searches for something here precede a stay at such a shop."
+        yield f"After {percent(followed)} of searches for something here, the visitor went there."
 
 
 def _shown_demand(facts: Facts) -> pl.DataFrame:
@@ -99,7 +93,7 @@ def _outcomes(facts: Facts) -> Iterator[Block]:
         table,
         table.filter(ENOUGH, pl.col("outcome").is_in(list(_OUTCOMES))),
         pl.col("outcome").replace(_OUTCOMES),
-        "Searches.",
+        "Number of searches.",
     )
 
 
@@ -112,7 +106,11 @@ def _lacking(facts: Facts) -> Iterator[Block]:
     )
     label = pl.coalesce(pl.format("{} (“{}”)", "topic", "query"), "topic")
     yield from _counted(
-        "Searched for, and not on offer", table, shown, label, "Searches, with a common one."
+        "Searched for, and not on offer",
+        table,
+        shown,
+        label,
+        "Searches for each topic, with an example.",
     )
 
 
@@ -151,33 +149,12 @@ def _by_hour(facts: Facts) -> Iterator[Block]:
             else f"looked for something {'the venue has' if about['stock_is_known'] else 'to buy'}"
         )
         note = f"Of visits that searched, the share that {meaning}."
-        yield Columns(title="Intentful visits by hour", marks=marks, note=note)
+        yield Columns(title="Visits that mean to buy, by hour", marks=marks, note=note)
 
 
-def _accuracy(facts: Facts) -> Iterator[Block]:
-    table = facts.tables.get("intent_accuracy")
-    if table is None or table.filter(ENOUGH).is_empty():
-        return
-    rows = {(row["classifier"], row["features"]): row for row in table.rows(named=True)}
-    truth = (
-        "labelled visits"
-        if facts.manifest["searches"]["labelled"]
-        else "visits, judged by their searches,"
-    )
-    yield Table(
-        title="How well intent can be told",
-        headers=["Method", "Right", "AUC"],
-        rows=[
-            [Cell(name), Cell(f"{rows[way]['accuracy']:.0%}"), Cell(f"{rows[way]['auc']:.2f}")]
-            for way, name in _WAYS.items()
-            if way in rows
-        ],
-        note=f"On {table['visits'][0]:,} {truth} of visitors not learned from. "
-        "An AUC of 0.5 is chance.",
-    )
-
-
-def _method(facts: Facts) -> Iterator[Block]:
+def lead(facts: Facts) -> str:
+    if "demand" not in facts.tables:
+        return ""
     about = facts.manifest["searches"]
     sentences = [
         about["fallback"] or "Searches are matched to categories by a model, and some are misread."
@@ -185,7 +162,5 @@ def _method(facts: Facts) -> Iterator[Block]:
     if not about["stock_is_known"]:
         sentences.append("Too few places have a known category to tell what the venue lacks.")
     if facts.tables["search_outcomes"].filter(ENOUGH).height:
-        sentences.append(
-            f"{percent(about['share_in_visits'])} of searches could be put with a visit."
-        )
-    yield Notes(title="About these figures", sentences=sentences)
+        sentences.append(f"{percent(about['share_in_visits'])} of searches belong to a visit.")
+    return " ".join(sentences)

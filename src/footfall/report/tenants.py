@@ -17,6 +17,7 @@ from footfall.report.headline import shown_weeks
 from footfall.report.privacy import ENOUGH, hidden_note, with_labels
 from footfall.store.folders import EXPORT
 from footfall.tables import MIN_VISITORS
+from footfall.visits.rules import APP_USERS, unit_of
 from footfall.wording import quoted
 
 _PERCENTAGES = ("week change", "year change")
@@ -26,6 +27,8 @@ _NEIGHBOURS = 25
 def write_workbooks(
     tables: Mapping[str, pl.DataFrame], manifest: Mapping[str, Any], out: Path, tenant: str | None
 ) -> pl.DataFrame:
+    if (unit := unit_of(manifest)) == APP_USERS:
+        raise InputError("This analysis has no places. Analyse a presence or positions table too.")
     places = with_labels(tables["places"])
     labels = dict(places.select("place", "label").rows())
     tenants = places.filter(ENOUGH, kind="place")
@@ -50,7 +53,7 @@ def write_workbooks(
                 for title, parts in sheets.items()
                 if (place["place"],) in parts
             }
-            _write(draft / name, place, own, manifest)
+            _write(draft / name, place, own, manifest, unit)
     return pl.DataFrame(
         {"place": list(files.values()), "file": [as_unicode(out / name) for name in files]}
     )
@@ -89,15 +92,19 @@ def _sheets_by_place(
 
 
 def _write(
-    path: Path, place: dict[str, Any], sheets: dict[str, pl.DataFrame], manifest: Mapping[str, Any]
+    path: Path,
+    place: dict[str, Any],
+    sheets: dict[str, pl.DataFrame],
+    manifest: Mapping[str, Any],
+    unit: str,
 ) -> None:
     dwell = place["dwell_median"]
     lines = [
         (place["label"], None),
         ("Venue", manifest["name"] + " (simulated)" * manifest["options"]["simulated"]),
         ("Period", " to ".join(str(time)[:10] for time in manifest["span"])),
-        ("Visits (devices, not people)", place["visits"]),
-        ("Visitors (devices)", place["visitors"]),
+        (f"Visits ({unit}, not people)", place["visits"]),
+        (f"Visitors ({unit})", place["visitors"]),
         ("Share of the venue's visits, %", place["share"] and round(100 * place["share"], 1)),
         ("Visits a day", place["visits_per_day"] and round(place["visits_per_day"], 1)),
         ("Typical dwell, minutes", dwell and round(dwell / 60, 1)),

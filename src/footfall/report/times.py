@@ -21,17 +21,23 @@ _SHORT_LOG = 7 * DAY
 _WEEKS_SHOWN = 10
 
 
+def lead(facts: Facts) -> str:
+    but = ", unless they are marked as people" * (facts.summary["people"] is not None)
+    return f"A visit counts when it begins. Figures are of {facts.unit}{but}."
+
+
 def blocks(facts: Facts) -> Iterator[Block]:
     begins, ends = facts.activity.span
     is_long = facts.activity.calendar.is_dated and ends - begins > _SHORT_LOG
     yield _by_period(facts) if is_long else _by_hour(facts)
-    if facts.activity.calendar.is_dated:
-        yield _week_grid(facts)
-    yield from _occupancy(facts, is_long)
-    yield from _dwell(facts)
     if is_long:
         yield from _weeks(facts)
         yield from _returning(facts)
+    if facts.activity.calendar.is_dated:
+        yield _week_grid(facts)
+    if not facts.is_of_an_app:
+        yield from _occupancy(facts, is_long)
+    yield from _dwell(facts)
 
 
 def _counted(label: str, visits: float, visitors: int, flagged: bool = False) -> Mark:
@@ -58,9 +64,7 @@ def _by_period(facts: Facts) -> Columns:
         )
     ]
     notes = [
-        "People, calibrated by the door counter."
-        if amount == "people"
-        else f"Visits by {facts.unit}.",
+        "People, calibrated by the door counter." * (amount == "people"),
         "A dashed line marks a sudden shift." * bool(flagged),
         f"The first and last {every} may be partial." * (every != "day"),
         hidden_note(table, table.filter(ENOUGH)),
@@ -89,7 +93,7 @@ def _by_hour(facts: Facts) -> Columns:
         _counted(_moment(first + slot * step, length > 86400), *found.get(slot, (0, 0)))
         for slot in range(max(found) + 1)
     ]
-    note = f"Visits by {facts.unit}. {hidden_note(table, table.filter(ENOUGH))}"
+    note = hidden_note(table, table.filter(ENOUGH))
     return Columns(title=f"Arrivals every {duration(every)}", marks=marks, note=note, wide=True)
 
 
@@ -121,7 +125,7 @@ def _week_grid(facts: Facts) -> Grid:
         title="Hour by weekday",
         headers=[f"{hour}" for hour in columns],
         rows=rows,
-        note=f"Arrivals of {facts.unit} in each {span} of an average day. "
+        note=f"Arrivals in each {span} of an average day. "
         + hidden_note(table, table.filter(ENOUGH)),
         wide=True,
     )
@@ -142,6 +146,8 @@ def _occupancy(facts: Facts, is_long: bool) -> Iterator[Block]:
             _counted(f"{hour:02}:00", mean, max(peak, visitors or 0))
             for hour, mean, peak, visitors in table.rows()
         ]
+        in_use = [at for at, mark in enumerate(marks) if mark.value != 0] or [0]
+        marks = marks[in_use[0] : in_use[-1] + 1]
     else:
         group = pl.int_range(pl.len()) // (1 + table.height // 200)
         table = table.group_by(group.alias("group"), maintain_order=True).agg(
@@ -175,7 +181,9 @@ def _band(low: float, high: float | None) -> str:
 
 
 def change_text(change: float | None, withheld: str | None) -> str:
-    return f"withheld: {withheld}" if withheld else "–" if change is None else f"{change:+.0%}"
+    if withheld or change is None:
+        return f"withheld: {withheld}" if withheld else "–"
+    return f"{change:+.0%}" if round(100 * change) else "0%"
 
 
 def _weeks(facts: Facts) -> Iterator[Block]:
@@ -216,6 +224,6 @@ def _returning(facts: Facts) -> Iterator[Block]:
         for first, rate, _ in periods.filter(ENOUGH).sort("day").tail(12).rows()
     ]
     if len(marks) > 1:
-        note = "The share of a day's visitors who had been within 30 days: a lower bound."
+        note = "The share of a day's visitors who had been within 30 days."
         note += " Times across a shift in volume are withheld." * (len(shifts) > 0)
         yield Bars(title="Returning visitors", marks=marks, note=note)
