@@ -17,6 +17,8 @@ _METRES, _DEGREES = "x, y in metres", "lat, lon"
 _SWAP = "Swap the headers, or name the columns with --column lat=HEADER --column lon=HEADER"
 _NEAR_DEGREES = 0.5
 _LARGEST_SHOP_DEGREES = 0.5
+_FIRST_ROWS = 200
+_SAME_MAP_DEGREES = 2.0  # a centre this far off stretches lengths by about 0.02%
 
 
 def shapes_of(table: Table) -> np.ndarray:
@@ -58,7 +60,7 @@ class Site:
             told = ", but ".join(f"{origin} has {min(has)}" for origin, has in systems.items())
             raise InputError(f"{told}. Give all of them the same kind of coordinates.")
         in_metres = systems and _METRES in shared
-        return None if in_metres or not self._centres else self._centres[0][1].rounded()
+        return None if in_metres or not self._centres else _steady_centre(*self._centres[0])
 
     def clock(self, timezone: str | None, logs: Sequence[Table], needs_zone: bool) -> Clock:
         """`needs_zone` is for results in local days and hours, which UTC would make wrong."""
@@ -118,12 +120,24 @@ class Site:
         )
 
 
+def _steady_centre(table: Table, middle: Projection) -> Projection:
+    """A log's earliest rows stay the same as days are added, and so then does the grid of spots."""
+    if {"time", "lat"} <= set(table.rows.columns):
+        rows = table.rows.lazy().select("time", "lat", "lon").drop_nulls()
+        rows = rows.filter(pl.col("time") <= pl.col("time").bottom_k(_FIRST_ROWS).max())
+        if (first := rows.collect()).height:
+            centre = Projection.around(first["lat"].to_numpy(), first["lon"].to_numpy())
+            if not _apart(centre.lat, centre.lon, middle, _SAME_MAP_DEGREES):
+                return centre.rounded()
+    return middle.rounded()
+
+
 def _is_remote(zone: str) -> bool:
     return not zone or zone.startswith(("Antarctica/", "Etc/"))
 
 
-def _apart(lat: float, lon: float, centre: Projection) -> bool:
-    return max(abs(lat - centre.lat), abs(lon - centre.lon)) > _NEAR_DEGREES
+def _apart(lat: float, lon: float, centre: Projection, degrees: float = _NEAR_DEGREES) -> bool:
+    return max(abs(lat - centre.lat), abs(lon - centre.lon)) > degrees
 
 
 def _in_degrees(table: Table) -> tuple[Floats, Floats] | None:
