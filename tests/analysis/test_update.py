@@ -1,5 +1,7 @@
+import resource
 import shutil
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -152,13 +154,75 @@ def test_options_change_without_the_log(tmp_path, without_models, same_tables):
     same_tables(changed, afresh)
 
 
-def test_the_cache_can_be_deleted(tmp_path, without_models, same_tables, continued):
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:20])
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("cache/0000.stays.parquet", Path.unlink),
+        ("cache/0000.runs.parquet", cut_short),
+        ("cache/parts.json", cut_short),
+        ("parties.parquet", Path.unlink),
+    ],
+)
+def test_what_can_be_worked_out_again_may_be_lost(
+    tmp_path, without_models, same_tables, continued, name, spoil
+):
     log = messy_presence(16)
     footfall.analyze(log.filter(day(DAYS - 1) > TIME), out=tmp_path / "out", keep_ids=True)
-    next((tmp_path / "out/cache").glob("*.stays.parquet")).unlink()
+    spoil(tmp_path / "out" / name)
     updated = footfall.update(tmp_path / "out", log)
     assert not continued
     same_tables(updated, footfall.analyze(log, out=tmp_path / "new", keep_ids=True), OF_PARTIES)
+
+
+def test_a_history_that_lacks_a_piece_is_never_analysed(tmp_path, without_models):
+    log, out = messy_presence(16), tmp_path / "out"
+    footfall.analyze(log.filter(day(1) > TIME), out=out)
+    visits = footfall.update(out, log)["visits"].height
+    cut_short(piece := out / "history/presence/000001.parquet")
+    with pytest.raises(InputError, match=r"000001\.parquet is missing or damaged"):
+        footfall.update(out, retrain=True)
+    piece.unlink()
+    footfall.forget(out, log["visitor"][0])
+    assert footfall.Analysis(out)["visits"].height > 0.9 * visits
+    with pytest.raises(InputError, match="lacks some of its inputs"):
+        footfall.update(out, retrain=True)
+
+
+@pytest.mark.parametrize("room", [2_000, 6_000])
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path, without_models, room):
+    log, out = messy_presence(16), tmp_path / "out"
+    footfall.analyze(log.filter(day(1) > TIME), out=out)
+    before, limits = contents(out), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            footfall.update(out, log)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(out) == before
+    assert footfall.update(out, log).manifest["rows"]["presence"]["used"] > 0.9 * log.height
+
+
+def test_the_grid_of_spots_stays_as_a_fleet_moves_on(tmp_path, without_models, same_tables):
+    def moored(ships, days, north):
+        return pl.DataFrame(
+            {"visitor": f"ship {n}", "time": day(days) + timedelta(minutes=10 * step)}
+            | {"lat": north + n / 300, "lon": 32.3}
+            for n in range(ships)
+            for step in range(30)
+        )
+
+    first, later, options = moored(8, 0, 31.0), moored(20, 1, 31.4), {"stop_radius": 50}
+    footfall.analyze(first, out=tmp_path / "daily", keep_ids=True, **options)
+    afresh = footfall.analyze(
+        pl.concat([later, first]), out=tmp_path / "afresh", keep_ids=True, **options
+    )
+    assert afresh["stays"].height == 28
+    same_tables(footfall.update(tmp_path / "daily", later), afresh, OF_PARTIES)
 
 
 def test_rows_past_the_retention_period_leave_no_trace(tmp_path, without_models):

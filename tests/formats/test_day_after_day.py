@@ -154,3 +154,14 @@ def test_a_search_counts_once_though_a_later_export_lacks_its_device(tmp_path):
     footfall.analyze(tmp_path / "first", out=tmp_path / "out", encoder="tfidf", **UTC)
     updated = footfall.update(tmp_path / "out", tmp_path / "second")
     assert updated.manifest["rows"]["searches"]["not_used"] == {"duplicate": 1}
+
+
+def test_a_file_of_checkins_keeps_the_places_of_earlier_ones(tmp_path, same_tables):
+    first = writers.foursquare([(1, T0, "old"), (2, T0, "both")])
+    second = writers.foursquare([(1, T0 + DAY, "both"), (2, T0 + DAY, "new")])
+    second = second.replace("Café", "Bar").replace("52.52", "52.71")
+    footfall.analyze(saved(tmp_path, first), out=tmp_path / "daily", keep_ids=True)
+    daily = footfall.update(tmp_path / "daily", saved(tmp_path, second))
+    afresh = footfall.analyze(saved(tmp_path, first + second), out=tmp_path / "all", keep_ids=True)
+    assert sorted(daily["places"]["category"]) == ["Bar", "Café", "Café"]
+    same_tables(daily, afresh)

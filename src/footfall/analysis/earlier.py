@@ -10,6 +10,7 @@ from footfall.analysis.results import Results
 from footfall.analysis.stock import Stock
 from footfall.groups.parties.find import Settled
 from footfall.groups.parties.periods import ALWAYS, MARGIN
+from footfall.io.damage import is_sound
 from footfall.store.history import History
 from footfall.tables import SECOND
 from footfall.visits.attendance import Attendance
@@ -28,6 +29,16 @@ class Stretch:
 
     parties: int
     rows: int
+
+
+def can_be_taken_over(analysis: Analysis) -> bool:
+    """All of it can be worked out again, so one damaged file need not stop an update."""
+    tables = [f"{name}.parquet" for name in ("parties", *_OF_MODELS) if name in analysis.tables]
+    return all(is_sound(analysis.folder / name) for name in [*tables, *_model_files(analysis)])
+
+
+def _model_files(analysis: Analysis) -> list[str]:
+    return [name for name in analysis.manifest["files"] if name.startswith("models/")]
 
 
 class Earlier:
@@ -64,7 +75,5 @@ class Earlier:
         return Results(
             {name: analysis[name] for name in _OF_MODELS if name in analysis.tables},
             {name: manifest.get(name) for name in _FACTS_OF_MODELS},
-            linked={
-                it: analysis.folder / it for it in manifest["files"] if it.startswith("models/")
-            },
+            linked={name: analysis.folder / name for name in _model_files(analysis)},
         )

@@ -10,7 +10,7 @@ from typing import Any
 
 from footfall import progress
 from footfall.analysis.feedback import read_live_events
-from footfall.analysis.merging import first_change, merged, unseen_rows
+from footfall.analysis.merging import first_change, is_of_checkins, merged, put_before, unseen_rows
 from footfall.analysis.pruning import expire_events, expiry, prune
 from footfall.analysis.stock import Stock
 from footfall.analysis.work import read_record, write_record
@@ -92,16 +92,21 @@ class Intake:
     def _situate(self, tables: dict[str, Table]) -> None:
         """Settle the clock and the map on the first rows, and so find faults before the rest."""
         stock, ledger = self._stock, self._stock.ledger
-        glimpses = (
+        glimpses = [
             stock.table(log, stock.history.scan(log).head(_GLIMPSE).collect())
             for log in stock.history.logs
-        )
-        known = {name: it for name, it in stock.tables(*_SITED).items() if name not in tables}
+        ]
+        known = stock.tables(*_SITED)
+        if "places" in tables.keys() & known and is_of_checkins(places := tables["places"]):
+            self._reader.settle(places, stock.clock)
+            put_before(known["places"], places)
+        known = {name: it for name, it in known.items() if name not in tables}
         site = Site([*tables.values(), *glimpses, *known.values()])
+        follows_places = "places" in tables and all("lat" not in it.rows for it in glimpses)
         if ledger.clock is None:
             ledger.clock = site.clock(self._options.timezone, usable_logs(tables), needs_zone=True)
             ledger.randomised_share = self._reader.visitor_names.randomised_share
-        elif site.projection is not None:
+        elif site.projection is not None and not follows_places:
             site.projection = stock.venue().projection or site.projection
         for table in tables.values():
             self._reader.settle(table, ledger.clock, whole=False)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from footfall.intent.profiles import describing
+from footfall.io.formats.catalog import FORMATS
 from footfall.io.paths import scan_parquet
 from footfall.io.reader import Table
 from footfall.io.sessions import ENTRY, EXIT
@@ -41,6 +42,21 @@ def merged(old: pl.DataFrame | None, new: Table, counts: RowCounts) -> pl.DataFr
         added = added.filter(~(is_exact & _are_among(added.select("time", "query"), kept)))
     counts.drop("duplicate", rows.height - added.height)
     return pl.concat([kept, added]) if added.height or kept.height < old.height else None
+
+
+def is_of_checkins(places: Table) -> bool:
+    """A file of check-ins describes only the places in it, and so is no new list of all."""
+    formats = (part.sheet.format for part in places.cells.parts) if places.cells else ()
+    return any(FORMATS[name].is_checkins for name in formats if name)
+
+
+def put_before(known: Table, new: Table) -> None:
+    """Give `new` all the known places, as they were first described."""
+    rows = stacked(new.name, [known.rows, new.rows])
+    known_rows, new_rows = rows[: known.rows.height], rows[known.rows.height :]
+    added = new_rows.filter(~_are_among(new_rows.select("place"), known_rows))
+    new.rows = pl.concat([known_rows, added])
+    new.counts = RowCounts(new.rows.height)
 
 
 def unseen_rows(rows: pl.DataFrame, log: str, earlier: History) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from footfall.analysis.tracing import DROPPED, Cached, Terms, trace_part
 from footfall.analysis.work import VERSION, read_record, stamp_of, write_record
 from footfall.analysis.workers import Workers
 from footfall.inputs import Inputs
+from footfall.io.damage import is_sound
 from footfall.kernels import ints
 from footfall.options import AnalysisOptions
 from footfall.store.history import History
@@ -94,14 +95,14 @@ class Parting:
 
     def _cached_edges(self, reuse: Reuse) -> list[int] | None:
         """Where the earlier parts begin among today's visitors, if their traces can be used."""
-        index = read_record(reuse.folder / CACHE / _INDEX)
+        index = is_sound(file := reuse.folder / CACHE / _INDEX) and read_record(file)
         if not index or index["stamp"] != self._stamp() or _has_blanks(self._history):
             return None
         first, last = self.roster.span
         firsts = pl.Series(index["later_parts_begin_at"], dtype=pl.String)
         edges = [0, *self.roster.ids.is_in(firsts.implode()).arg_true(), len(self.roster.ids)]
         stems = [reuse.folder / CACHE / f"{n:04d}" for n in range(len(firsts) + 1)]
-        is_whole = all(traces.beside(it, end).exists() for it in stems for end in traces.FILES)
+        is_whole = all(is_sound(traces.beside(it, end)) for it in stems for end in traces.FILES)
         largest = np.add.reduceat(self.roster.all_rows, edges[:-1]).max()
         # The stretch that is done again is traced twice.
         is_worth_it = 2 * reuse.until > first + last and largest <= 2 * ROWS_A_PART

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any, Self
 
 import msgspec
@@ -10,6 +11,7 @@ import polars as pl
 from footfall.analysis.folder import Analysis
 from footfall.errors import InputError
 from footfall.io.clock import Clock
+from footfall.io.damage import is_sound
 from footfall.io.reader import Table
 from footfall.io.stacking import stacked
 from footfall.store.history import VENUE, History
@@ -52,11 +54,13 @@ class Stock:
         history = History.open(analysis.folder, analysis.manifest)
         if not history.is_whole:
             raise InputError(
-                f"{analysis.folder} is from a release that did not keep all its inputs. "
+                f"{analysis.folder} lacks some of its inputs, as folders of format version 1 do. "
                 "Run footfall analyze once more, and it can be updated from then on."
             )
-        if missing := [path for path in history.files.values() if not path.exists()]:
-            raise InputError(f"{missing[0]} is missing. Restore it, or run footfall analyze again.")
+        for path in filterfalse(is_sound, history.files.values()):
+            raise InputError(
+                f"{path} is missing or damaged. Restore it, or run footfall analyze again."
+            )
         return cls(history, msgspec.convert(analysis.manifest["reading"], Ledger))
 
     @property

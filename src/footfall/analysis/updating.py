@@ -5,7 +5,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from footfall import progress
-from footfall.analysis.earlier import Earlier
+from footfall.analysis.earlier import Earlier, can_be_taken_over
 from footfall.analysis.folder import Analysis
 from footfall.analysis.intake import Intake
 from footfall.analysis.job import Job, finish, stamp_of_job
@@ -57,6 +57,7 @@ def update(
             changed = {name for name in now if now[name] != before[name]} - {"opt_out"}
             retrain |= bool(
                 analysis.manifest.get("needs_retraining")
+                or not can_be_taken_over(analysis)
                 or stock.change.has_removals
                 or changed - _HARMLESS
                 or stock.change.tables - (known - _IN_MODELS)

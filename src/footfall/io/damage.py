@@ -1,6 +1,7 @@
 """Files that are damaged, cannot be opened, or unpack beyond reason."""
 
 import gzip
+import json
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import fastexcel
 import polars as pl
 
 from footfall.errors import InputError
+from footfall.io.paths import scan_parquet
 from footfall.tables import EXPANSION_ALLOWANCE, MAX_EXPANSION
 
 _DAMAGE = (
@@ -38,6 +40,18 @@ def explaining_damage(file: Path) -> Iterator[None]:
         raise  # the store has failed, not the file
     except OSError as problem:
         raise InputError(f"{file} cannot be read: {problem.strerror or problem}.") from None
+
+
+def is_sound(file: Path) -> bool:
+    """Whether a file that we wrote is there and, as far as a glance shows, not cut short."""
+    try:
+        if file.suffix == ".parquet":
+            scan_parquet(file).collect_schema()
+        elif file.suffix == ".json":
+            json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError, pl.exceptions.PolarsError):
+        return False
+    return file.exists()
 
 
 def check_expansion(origin: str, packed: int, unpacked: int) -> None:

@@ -1,6 +1,7 @@
 """Paths on this machine and on S3-compatible storage, alike to whoever reads or writes them."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -81,13 +82,26 @@ def put(path: Path) -> AbstractContextManager[IO[bytes]]:
 
 
 @contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Polars reports a full disk as a fault in the data, with the system's error in its text."""
+    from polars.exceptions import ComputeError
+
+    try:
+        yield
+    except ComputeError as problem:
+        if found := re.search(r"\(os error (\d+)\)", str(problem)):
+            raise OSError(int(found[1]), os.strerror(int(found[1])), str(path)) from None
+        raise
+
+
+@contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     except OSError as problem:
         raise InputError(f"{path} cannot be written: {problem.strerror}.") from None
     try:
-        with os.fdopen(handle, "wb") as stream:
+        with writing_to(path), os.fdopen(handle, "wb") as stream:
             yield stream
         Path(draft).replace(path)
     finally:

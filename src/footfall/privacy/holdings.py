@@ -11,7 +11,7 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock, clock_of
 from footfall.io.paths import files_below, scan_parquet
 from footfall.store.folders import ANALYSIS, IMPORT
-from footfall.store.history import FOLDER, History
+from footfall.store.history import FOLDER, VENUE, History
 from footfall.store.key import hasher_of
 from footfall.store.scopes import index_in
 
@@ -48,7 +48,11 @@ class Holdings:
 
     @property
     def history(self) -> History:
-        return History.open(self.folder, {"files": self.files})
+        """With a file gone it is no longer whole, or an update would quietly lose those rows."""
+        history = History.open(self.folder, {"files": self.files})
+        if history.files != History.open(self.folder, self.index).files:
+            history.files.pop(VENUE, None)
+        return history
 
     @property
     def clock(self) -> Clock:

@@ -88,7 +88,8 @@ class FolderKind:
             if adding and not _is_vacant(folder):
                 for name in self._own_files(folder) & {path.name for path in folder.iterdir()}:
                     paths.copy(folder / name, draft / name)
-            yield draft
+            with paths.writing_to(folder):
+                yield draft
             written = _by_name(draft)
             files = {**(linked or {}), **written}
             head = {"format": self.name, "format_version": self.version}
