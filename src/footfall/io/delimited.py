@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import clevercsv
 import polars as pl
 
 from footfall.errors import InputError
@@ -28,6 +27,8 @@ class _Layout:
 
     @classmethod
     def of(cls, data: bytes, origin: str, find_header: HeaderFinder) -> "_Layout":
+        import clevercsv  # which goes through all of Unicode as it loads
+
         lines = data[:HEAD_BYTES].decode(errors="replace").replace("\0", "").split("\n")
         sample = "\n".join(line for line in lines[: 2 * MAX_HEADER_ROW] if line.strip())
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
