@@ -256,6 +256,43 @@ def test_rows_past_the_retention_period_leave_no_trace(tmp_path, without_models)
         footfall.update(tmp_path / "out", retention=90)
 
 
+def test_analysing_again_keeps_the_retention_period(tmp_path, without_models):
+    times = [datetime.now() - timedelta(days=age) for age in (50, 40, 3, 2)]
+    log = pl.DataFrame({"visitor": "ana", "time": times, "place": "shop"})
+    footfall.analyze(log[:3], out=tmp_path / "out", retention="30d")
+    footfall.update(tmp_path / "out", log)
+    assert footfall.analyze(log, out=tmp_path / "out")["visits"].height == 2
+
+
+def test_analyze_does_not_replace_the_only_copy_of_earlier_days(tmp_path, without_models):
+    log, out = messy_presence(18), tmp_path / "out"
+    first, rest = log.filter(day(2) > TIME), log.filter(day(2) <= TIME)
+    footfall.analyze(rest, out=out)
+    footfall.analyze(first, out=out)
+    visits = footfall.update(out, rest)["visits"]
+    for part in (first, rest):
+        with pytest.raises(InputError, match="footfall update"):
+            footfall.analyze(part, out=out)
+    assert footfall.analyze(log, out=out)["visits"].equals(visits)
+
+
+def test_erased_rows_are_counted_as_not_used(tmp_path, without_models):
+    footfall.analyze(log := dated(*steady(3)), out=tmp_path / "out")
+    footfall.forget(tmp_path / "out", gone := log["visitor"][0])
+    counts = footfall.Analysis(tmp_path / "out").manifest["rows"]["presence"]
+    assert counts["not_used"] == {"erased visitor": log.filter(visitor=gone).height}
+
+
+@pytest.mark.parametrize("order", [("wifi", "clicks"), ("clicks", "wifi")])
+def test_a_file_of_another_table_is_known_by_its_columns(tmp_path, without_models, order):
+    for name, column in {"wifi": "place", "clicks": "item"}.items():
+        (tmp_path / f"{name}.csv").write_text(f"visitor,time,{column}\nana,2026-03-07 10:00,a\n")
+    footfall.analyze(tmp_path / f"{order[0]}.csv", out=tmp_path / "out")
+    updated = footfall.update(tmp_path / "out", tmp_path / f"{order[1]}.csv")
+    assert list(updated.manifest["rows"]) == ["presence", "interactions"]
+    assert updated["stays"]["place"].to_list() == ["a"]
+
+
 def test_a_mistaken_update_loses_nothing(tmp_path, without_models):
     out, log = tmp_path / "out", messy_positions(17, visitors=5)
     footfall.analyze(log, out=out)

@@ -165,3 +165,10 @@ def test_a_file_of_checkins_keeps_the_places_of_earlier_ones(tmp_path, same_tabl
     afresh = footfall.analyze(saved(tmp_path, first + second), out=tmp_path / "all", keep_ids=True)
     assert sorted(daily["places"]["category"]) == ["Bar", "Café", "Café"]
     same_tables(daily, afresh)
+
+
+def test_an_import_is_added_to_an_analysis_whose_format_was_named(tmp_path):
+    first, second = (writers.radacct([(ANA, at, at + 900, "hall")]) for at in (T0, T0 + DAY))
+    footfall.analyze(saved(tmp_path, first), out=tmp_path / "out", format="radacct", **UTC)
+    footfall.import_tables(saved(tmp_path, second), out=tmp_path / "tables")
+    assert footfall.update(tmp_path / "out", tmp_path / "tables")["visits"].height == 2

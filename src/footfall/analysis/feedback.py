@@ -100,9 +100,6 @@ def _context_columns(contexts: list[dict[str, str]], known: list[str]) -> list[s
 
 
 def _plausible_span(stock: Stock) -> tuple[int, int]:
-    times = [time for log in stock.history.logs for time in stock.history.span(log)]
-    if not times and stock.history.pieces("interactions"):
-        times = stock.history.scan("interactions").select("time").collect()["time"].to_list()
     now = 0 if stock.clock.elapsed else time.time_ns() // 1000
-    first, last = min(times, default=now), max(times, default=now)
+    first, last = stock.span() or (now, now)
     return first - _YEAR, max(last, min(now, last + 20 * _YEAR)) + _YEAR

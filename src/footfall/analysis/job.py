@@ -12,6 +12,7 @@ from footfall.analysis.building import build
 from footfall.analysis.earlier import Earlier
 from footfall.analysis.folder import Analysis
 from footfall.analysis.intake import Intake
+from footfall.analysis.replacing import refuse_to_lose_rows, with_its_retention
 from footfall.analysis.stock import Stock
 from footfall.analysis.work import VERSION, locked, stamp_of, working_on
 from footfall.analysis.workers import Workers
@@ -76,6 +77,7 @@ def planned(
     job = Job.taken_from(keywords, out)
     options = AnalysisOptions.of(keywords, read_settings(source))
     ANALYSIS.check_destination(job.folder)
+    options = with_its_retention(options, job.folder)
     found = tables_of_an_app(source, options) or gather_sources(source, {}, wanted=None)
     job.tables = found | job.tables
     return job, options
@@ -87,7 +89,9 @@ def taken_in(
     """Nothing after this needs the key."""
     intake = Intake(stock := Stock(), options, shield, work)
     intake.read(job.tables)
-    return stock, intake.finish(job.live, job.folder)
+    shield = intake.finish(job.live, job.folder)
+    refuse_to_lose_rows(stock, options, job.folder)
+    return stock, shield
 
 
 def finish(

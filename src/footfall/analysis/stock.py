@@ -28,6 +28,7 @@ class Ledger:
     learned: dict[str, Any] = field(default_factory=dict)  # such as that days come first
     randomised_share: float | None = None
     live: dict[str, Any] | None = None  # which of a server's events are in
+    gathered: tuple[int, int] | None = None  # the span of its rows, if updates brought some
     analysed_from: str | None = None  # among several venues, the stamp of its files and options
 
     def count(self, table: str) -> RowCounts:
@@ -72,6 +73,15 @@ class Stock:
     def is_of_an_app(self) -> bool:
         """Whether it was never given a log of places, so that interactions make the visits."""
         return self.ledger.counts.keys().isdisjoint(LOGS)
+
+    def span(self) -> tuple[int, int] | None:
+        """Of the logs' times, or with no log of the interactions'."""
+        history = self.history
+        times = [time for log in history.logs for time in history.span(log)]
+        if not times and history.pieces("interactions"):
+            ends = history.scan("interactions").select(pl.min("time"), last=pl.max("time"))
+            times = [time for time in ends.collect().row(0) if time is not None]
+        return (min(times), max(times)) if times else None
 
     def venue(self) -> Venue:
         """As its tables describe it."""

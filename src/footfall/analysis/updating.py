@@ -5,6 +5,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from footfall import progress
+from footfall.analysis.app_only import tables_of_an_app
 from footfall.analysis.earlier import Earlier, can_be_taken_over
 from footfall.analysis.folder import Analysis
 from footfall.analysis.intake import Intake
@@ -19,6 +20,7 @@ from footfall.io.sheet import Source
 from footfall.options import FIXED_OPTIONS, AnalysisOptions, ReadOptions, flag
 from footfall.semantics.settings import portable
 from footfall.store.shield import Shield
+from footfall.tables import LOGS
 
 _READING = {option.name for option in fields(ReadOptions)}
 _HARMLESS = {*_READING, "name", "simulated", "retention", "opt_out"}  # no model depends on these
@@ -44,7 +46,7 @@ def update(
         stock, stored = Stock.of(analysis), AnalysisOptions.of(analysis.manifest["options"])
         options = _options(stored, source, keywords, stock)
         shield = Shield.of(job.folder, source, options, job.live)
-        job.tables = _tables(source, stock) | job.tables
+        job.tables = _tables(source, stock, options) | job.tables
         known = set(stock.history.names)
         stamp = stamp_of_job(job, options, shield, analysis.manifest, retrain)
         with working_on(job.folder, stamp) as work:
@@ -66,6 +68,8 @@ def update(
             if not (retrain or changed or stock.change.tables) and is_shielded:
                 progress.note("The analysis has all these rows already, and is left as it is.")
                 return analysis
+            if stock.change.tables & {*LOGS, "interactions"} or stock.ledger.gathered:
+                stock.ledger.gathered = stock.span()
             earlier = None if retrain else Earlier(analysis, stock)
             name = options.name or analysis.manifest["name"]
             finish(job, stock, options, shield, workers, work, name, earlier)
@@ -88,7 +92,7 @@ def _options(
     return replace(replace(stored, opt_out=None, timezone=stock.clock.zone), **asked)
 
 
-def _tables(source: Source | None, stock: Stock) -> dict[str, Any]:
+def _tables(source: Source | None, stock: Stock, options: AnalysisOptions) -> dict[str, Any]:
     """A day may bring searches, say, and no log."""
     if source is None:
         return {}
@@ -97,8 +101,7 @@ def _tables(source: Source | None, stock: Stock) -> dict[str, Any]:
         entries = sort_entries(sorted(folder.iterdir()) if folder else [as_path(source)])
         if not entries.has_log and entries.tables and not entries.loose:
             return entries.tables
-        if stock.is_of_an_app and not entries.has_log:
-            return {"interactions": entries.loose, **entries.tables}
+        return tables_of_an_app(source, options) or find_tables(source)
     return {"interactions": source} if stock.is_of_an_app else find_tables(source)
 
 

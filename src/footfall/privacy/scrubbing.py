@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
 from footfall import progress
+from footfall.analysis.stock import Ledger
 from footfall.errors import InputError
 from footfall.io.paths import is_remote, scan_parquet
 from footfall.privacy.holdings import CACHE, Holdings
@@ -52,7 +54,12 @@ def scrubbed(
     with kind.writing(folder, index, linked=linked) as draft:
         progress.step("Erasing")
         with holdings.naming_damage():
-            (history := holdings.history).without(holdings.names(hashes), draft)
+            removed = (history := holdings.history).without(holdings.names(hashes), draft)
+        if "reading" in index:  # or the next report would count their rows as used
+            ledger = msgspec.convert(index["reading"], Ledger)
+            for table, rows in removed.items():
+                ledger.count(table).drop(ERASED, rows)
+            index["reading"] = asdict(ledger)
         linked |= history.files
         for table in theirs.keys() & holdings.tables.keys():
             _write_without(holdings, table, hashes, draft)

@@ -37,7 +37,7 @@ class Exports:
 
     def format_of(self, file: Path, wanted: Sequence[str]) -> Format | None:
         """The format to read a file in for one of these tables, or None to read it as a table."""
-        if self._options.format == PLAIN:
+        if self._options.format == PLAIN or file.suffix == ".parquet":  # as an import's tables are
             return None
         named = FORMATS.get(self._options.format or "")
         # --format is for the log, not for the places.csv beside it.
