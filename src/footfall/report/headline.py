@@ -108,7 +108,13 @@ def _best_places(facts: Facts) -> Iterator[str]:
 
 
 def strongest_pairs(facts: Facts) -> pl.DataFrame:
-    pairs = facts.named(facts.tables["together"], "place", "other")
+    """But for a shop and a sensor that covers it, which may be one stay heard twice."""
+    pairs, covered = facts.tables["together"], facts.tables["sensor_coverage"]
+    for sides in (["place", "other"], ["other", "place"]):
+        pairs = pairs.join(
+            covered, left_on=sides, right_on=["sensor", "place"], how="anti", maintain_order="left"
+        )
+    pairs = facts.named(pairs, "place", "other")
     real = facts.destinations.filter(kind="place")["place"].implode()
     pairs = pairs.filter(
         pl.col("place").is_in(real), pl.col("other").is_in(real), pl.col("lift") > 1

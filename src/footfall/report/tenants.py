@@ -32,7 +32,10 @@ def write_workbooks(
     places = with_labels(tables["places"])
     labels = dict(places.select("place", "label").rows())
     tenants = places.filter(ENOUGH, kind="place")
-    if tenant is not None:
+    if tenant is None:  # a sensor within a shop is in that shop's figures
+        parts = tables["sensor_coverage"].select(place="sensor", parent="place")
+        tenants = tenants.join(parts, on=parts.columns, how="anti", maintain_order="left")
+    else:
         tenants = tenants.filter(
             (pl.col("place") == tenant) | (pl.col("name").str.to_lowercase() == tenant.lower())
         )
