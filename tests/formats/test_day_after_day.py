@@ -1,11 +1,12 @@
 """Exports that cut through sessions give what one export of everything does."""
 
 import random
+from itertools import pairwise
 
 import polars as pl
 import pytest
 from formats import writers
-from formats.reading import ANA, T0, saved, stays_in
+from formats.reading import ANA, BO, T0, saved, stays_in
 from polars.testing import assert_frame_equal
 
 import footfall
@@ -21,8 +22,10 @@ UTC = {"timezone": "UTC", "hash_scope": "one"}
 
 
 def sessions():
-    """Each is a device and the stays of one path. The first device stays for two days."""
+    """Each is a device and the stays of one path. Ana's stays for two days, and Bo's for all."""
     chance, found = random.Random(1), [(ANA, [(T0 + 3 * DAY, T0 + 5 * DAY + 5_000, "hall")])]
+    moves = pairwise((T0 - 99, T0 + DAY, T0 + 5 * DAY + 4_100, T0 + 5 * DAY + 9_000))
+    found.append((BO, [(*stay, ("hall", "till")[n % 2]) for n, stay in enumerate(moves)]))
     for day, device in ((day, device) for day in range(6) for device in range(30)):
         time, path = T0 + day * DAY + chance.randrange(6_000), []
         for place in chance.sample(["hall", "cafe", "books", "shoes"], chance.randint(1, 4)):
@@ -122,7 +125,13 @@ def test_imports_made_apart_have_the_sessions_of_one_export(tmp_path, write, pla
 
 @pytest.mark.parametrize(
     ("write", "plan"),
-    [(detail, "consecutive"), (detail, "late"), (unifi, "grown"), (zones, "consecutive")],
+    [
+        (detail, "consecutive"),
+        (detail, "late"),
+        (unifi, "grown"),
+        (radacct, "overlapping"),
+        (zones, "consecutive"),
+    ],
 )
 def test_updates_give_the_tables_of_one_export(tmp_path, monkeypatch, same_tables, write, plan):
     monkeypatch.setattr(earlier, "_CROWD_ROWS", 1)
@@ -134,7 +143,7 @@ def test_updates_give_the_tables_of_one_export(tmp_path, monkeypatch, same_table
     footfall.update(tmp_path / "daily", tmp_path / "tables")
     daily = footfall.update(tmp_path / "daily", saved(tmp_path, third))
     afresh = footfall.analyze(saved(tmp_path, write(0, NEVER)), out=tmp_path / "afresh", **UTC)
-    assert continued
+    assert len(continued) == 2 or write is zones  # an exit reaches back to its entry
     same_tables(daily, afresh, but=("part", "company"))
 
     def served(analysis):

@@ -15,6 +15,19 @@ from footfall.tables import DAY, MINUTE
 THURSDAY = 1_767_866_400_000_000
 
 
+def test_an_arrival_counts_no_more_once_its_session_is_reported(plain, plain_log):
+    rows = [
+        Event("presence", "a" * 24, THURSDAY, place="cafe"),
+        Event("presence", "a" * 24, THURSDAY + 500, place="cafe", end=THURSDAY + MINUTE),
+        Event("presence", "b" * 24, THURSDAY, place="cafe"),
+    ]
+    before = footfall.Analysis(plain).manifest["rows"]["presence"]["used"]
+    with closing(open_database(default_url(plain), create=True)) as database:
+        database.bind(user_hasher(plain).fingerprint, Clock("Europe/Berlin"))
+        database.add([[Row(mark(row.visitor), None, encode(row)) for row in rows]])
+    assert footfall.update(plain, live=plain).manifest["rows"]["presence"]["used"] == before + 2
+
+
 def test_odd_events(plain, plain_log):
     def analyse(zone="Europe/Berlin"):
         return footfall.analyze(plain_log, out=plain, timezone=zone, live=plain)

@@ -18,7 +18,7 @@ from footfall.store import events
 from footfall.store.database import Database, UnavailableError, open_database, url_of
 from footfall.store.key import LIVE_PREFIX
 from footfall.store.shield import Shield
-from footfall.tables import DAY, RowCounts
+from footfall.tables import DAY, SECOND, RowCounts
 from footfall.wording import counted
 
 _A_READ = 200_000  # events: an erasure waits for a read to end
@@ -77,6 +77,11 @@ def _read(database: Database, since: int, last: int, known: list[str]) -> dict[s
         contexts += [events.decode(rows[at]).context or {} for at in clicks]
     frame = pl.concat(frames)
     tables = {table: events.as_table(frame, kind) for kind, table in events.TABLE_OF.items()}
+    if "end" in (presence := tables["presence"]).columns:
+        # A vendor reports an arrival, and later the whole session.
+        session = "visitor", "place", pl.col("time") // SECOND
+        has_end = pl.col("end").is_not_null()
+        tables["presence"] = presence.filter(has_end | ~has_end.any().over(session))
     tables["interactions"] = tables["interactions"].with_columns(
         pl.Series(name, [context.get(name) for context in contexts], pl.String)
         for name in _context_columns(contexts, known)

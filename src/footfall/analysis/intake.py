@@ -10,7 +10,8 @@ from typing import Any
 
 from footfall import progress
 from footfall.analysis.feedback import read_live_events
-from footfall.analysis.merging import first_change, is_of_checkins, merged, put_before, unseen_rows
+from footfall.analysis.merging import is_of_checkins, merged, put_before
+from footfall.analysis.novelty import first_change, unseen_rows
 from footfall.analysis.pruning import expire_events, expiry, prune
 from footfall.analysis.stock import Stock
 from footfall.analysis.work import read_record, write_record

@@ -20,11 +20,11 @@ from footfall.io.habits import Learned, TableHabits, copied
 from footfall.io.ids import Hashing, VisitorNames
 from footfall.io.order import sorted_distinct
 from footfall.io.pieces import Pieces
-from footfall.io.sessions import MERGED, joined_sessions
+from footfall.io.sessions import MERGED, has_marks, joined_sessions
 from footfall.io.sheet import Sheet, Source
 from footfall.io.strays import drop_strays
 from footfall.options import PrivacyOptions, ReadOptions
-from footfall.tables import DAY, LOGS, MARKS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts, Schema
+from footfall.tables import DAY, LOGS, MAX_ROW_DAYS, SCHEMAS, SECOND, RowCounts, Schema
 from footfall.wording import listed, quoted
 
 _EXPORTED_AS = {"queries": "searches"}
@@ -57,7 +57,7 @@ class Table:
     def put_in_order(self, joins_sessions: bool = True) -> None:
         """Drop duplicates, and sort a log. Rows that are to be stored keep their sessions apart."""
         self._sort("duplicate", self.rows)
-        if joins_sessions and self.name in LOGS and set(MARKS).intersection(self.rows.columns):
+        if joins_sessions and self.name in LOGS and has_marks(self.rows):
             self._sort(MERGED, joined_sessions(self.rows))
 
     def _sort(self, reason: str, rows: pl.DataFrame) -> None:

@@ -12,19 +12,41 @@ from footfall.tables import CROSSING, HEARD_AFTER, INTO_SESSION, MARKS, SECOND, 
 MERGED = "merged into its session"
 ENTRY, EXIT = 1.0, -1.0
 SLACK = 5 * SECOND  # between an access point's count of seconds and the server's
-_RESENT = 60 * SECOND  # how late a packet may come that does not say so
+RESENT = 60 * SECOND  # how late a packet may come that does not say so
 _TIME, _END = pl.col("time"), pl.col("end")
 
 
 def joined_sessions(rows: pl.DataFrame) -> pl.DataFrame:
     """Presence rows less their marks, with each session once. They are in no order."""
-    absent = [name for name in ("end", *MARKS) if name not in rows.columns]
-    rows = rows.with_columns(pl.lit(None, pl.Int64).alias(name) for name in absent)
+    rows = _with_all_marks(rows)
     joins = {SESSION_SO_FAR: _latest_states, HEARD_AFTER: _continued, CROSSING: _crossed}
     for mark, join in joins.items():
         if (is_own := rows[mark].is_not_null()).any():
             rows = pl.concat([rows.filter(~is_own), join(rows.filter(is_own))[rows.columns]])
     return rows.drop(*MARKS, *["end"] * (not rows["end"].count()))
+
+
+def has_marks(rows: pl.DataFrame) -> bool:
+    return not set(MARKS).isdisjoint(rows.columns)
+
+
+def extents(rows: pl.DataFrame) -> pl.DataFrame:
+    """visitor and time, and when the row's session `began` and until when it was `reported`."""
+    began, has_session = _TIME - _micros(INTO_SESSION), pl.col(SESSION_SO_FAR, HEARD_AFTER)
+    reported = pl.max_horizontal(_TIME, _END, began + _micros(SESSION_SO_FAR))
+    return _with_all_marks(rows).select(
+        pl.col("visitor").cast(pl.String),
+        "time",
+        began=began,
+        reported=pl.when(pl.any_horizontal(has_session.is_not_null()))
+        .then(reported)
+        .otherwise(_TIME),
+    )
+
+
+def _with_all_marks(rows: pl.DataFrame) -> pl.DataFrame:
+    absent = [name for name in ("end", *MARKS) if name not in rows.columns]
+    return rows.with_columns(pl.lit(None, pl.Int64).alias(name) for name in absent)
 
 
 def _micros(mark: str) -> pl.Expr:
@@ -78,7 +100,7 @@ def _sessions(rows: pl.DataFrame) -> pl.DataFrame:
         is_double=(started_at.min() != started_at.max()).fill_null(False),
     )
     began, before = pl.col("began"), {name: pl.col(name).shift() for name in starts.columns}
-    reach = (before["last"] - SLACK).clip(before["began"] + SLACK, before["began"] + _RESENT)
+    reach = (before["last"] - SLACK).clip(before["began"] + SLACK, before["began"] + RESENT)
     goes_on = (
         (pl.col("visitor") == before["visitor"])
         & ~(pl.col("is_known") & before["is_known"])

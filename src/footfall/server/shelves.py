@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from footfall.io.sessions import joined_sessions
+from footfall.io.sessions import has_marks, joined_sessions
 from footfall.kernels import Ints
 from footfall.store.history import History
-from footfall.tables import MARKS
 
 Marker = Callable[[pl.Series], Ints]  # from a folder's visitor ids to the database's marks
 _UNPACKED_ROWS = 2_000_000  # some 80 MB
@@ -62,7 +61,7 @@ class PackedLog:
         latest = index.lazy().group_by("visitor").agg(time=pl.max("last"))
         last = pl.concat(pieces, how="diagonal_relaxed").join(latest, ["visitor", "time"])
         self.last_rows = Shelf(last.collect(engine="streaming").unique(), marker)
-        self._has_marks = not set(MARKS).isdisjoint(self.last_rows.none.columns)
+        self._has_marks = has_marks(self.last_rows.none)
         self._pieces = [piece.drop("visitor") for piece in pieces]
         self._unpacked: list[pl.DataFrame] = []
         if index["rows"].sum() <= _UNPACKED_ROWS:
