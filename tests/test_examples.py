@@ -85,12 +85,13 @@ def test_the_app_developer(tmp_path):
     steps = list(steps_of("example-developer.md", "sh"))
     printed = in_a_shell(steps, tmp_path)
     for told, (code, shown, _) in zip(printed, steps, strict=True):
-        if "top" in code:  # which item wins a near tie depends on the processor
-            told, shown = (re.findall(r'"\w+":', text) for text in (told, shown))
-            assert told == shown
+        # So small a model differs with the processor, and with the order that hashes give.
+        if "top" in code:
+            assert re.findall(r'"\w+":', told) == re.findall(r'"\w+":', shown)
+        elif "/intent" in code:
+            assert words_of(told) == words_of(shown) and json.loads(told)["probability"] > 0.5
         else:
             assert_alike(told, shown)
-    assert json.loads(printed[3])["category"] == "Shoes"
     before, after = (numbers_in(printed[at])[:2] for at in (0, -1))
     assert after == [count + 1 for count in before]
 

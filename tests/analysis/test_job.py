@@ -189,3 +189,24 @@ def test_a_log_of_places_is_one_whatever_it_is_called(tmp_path):
     LOG.write_csv(tmp_path / "clicks.csv")
     analysis = footfall.analyze(tmp_path / "clicks.csv", out=tmp_path / "results")
     assert list(analysis.manifest["rows"]) == ["presence"]
+
+
+def test_intent_and_next_place_match_searches_once(tmp_path, monkeypatch):
+    from footfall.semantics.matcher import Matcher
+
+    matched, answer = [], Matcher._answer
+    monkeypatch.setattr(
+        Matcher, "_answer", lambda it, texts: matched.extend(texts) or answer(it, texts)
+    )
+    log = dated(
+        *((f"v{v}", v % 9, 10 + n / 6, 10, it) for v in range(60) for n, it in enumerate("ab"))
+    )
+    analysis = footfall.analyze(
+        log,
+        out=tmp_path / "out",
+        places=pl.DataFrame({"place": ["a", "b"], "category": ["Shoes", "Books"]}),
+        searches=log.select("visitor", "time", query=pl.lit("ankle boots")),
+        encoder="tfidf",
+    )
+    assert {"intent", "next_place_accuracy"} <= set(analysis.tables)
+    assert matched == ["ankle boots"]

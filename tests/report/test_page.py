@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 
+import re
+
 import polars as pl
 import pytest
 from helpers import box, dated, steady, write_plan
@@ -156,6 +158,20 @@ def test_it_says_when_models_are_older_or_learned_from_a_sample(tmp_path, monkey
     assert (
         "on the log up to" not in footfall.update(tmp_path / "out", retrain=True).report.read_text()
     )
+
+
+def test_a_shop_is_not_visited_together_with_a_sensor_that_covers_it(tmp_path):
+    shops = [box(20 * n, 0, 20 * n + 19, 20, place=name) for n, name in enumerate("ABCD")]
+    sensors = pl.DataFrame({"sensor": ["ap", "far"], "x": [19.5, 70], "y": [10, 10]})
+    ways = [("A", "ap"), ("C", "D"), ("B",)]
+    rows = [
+        (f"v{v}", 0, 10 + n / 6, 10, it) for v in range(120) for n, it in enumerate(ways[v % 3])
+    ]
+    analysis = footfall.analyze(
+        dated(*rows), out=tmp_path / "out", places=write_plan(tmp_path, *shops), sensors=sensors
+    )
+    assert analysis["together"].filter(pl.col("lift") > 2).height == 2
+    assert re.findall(r"<td>([^<]* \+ [^<]*)</td>", analysis.report.read_text()) == ["C + D"]
 
 
 def test_a_handful_of_visitors_gives_no_figures(tmp_path):

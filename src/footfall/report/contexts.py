@@ -18,7 +18,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
     until = f" up to {end}" if (end := end_of_training(facts)) else ""
     columns = shown.select(shortened(pl.col("context", "typical")), "share").rows()
     yield Table(
-        title="What visits keep to",
+        title="Kinds of visit",
         headers=["What drives the visit", "Most often", "Visits"],
         rows=[
             [Cell(name[0].upper() + name[1:]), Cell(typical or "–"), Cell(percent(share))]

@@ -42,7 +42,7 @@ def _of_visits(facts: Facts) -> Iterator[tuple[str, str]]:
         yield (
             "Returning",
             f"Here on an earlier day within the last {RETURN_DAYS}. "
-            f"Unknown in the log's first {RETURN_DAYS} days.",
+            f"Unknown in the log’s first {RETURN_DAYS} days.",
         )
 
 

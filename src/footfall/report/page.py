@@ -51,8 +51,8 @@ _FIGURES = (
     ),
     _Part("When they come", [times.blocks], times.lead),
     _Part("How they move", [movement.blocks], movement.lead, needs_places=True),
-    _Part("Who comes", [profiles.blocks, parties.blocks], parties.lead),
-    _Part("What they look for", [searches.blocks, contexts.blocks], searches.lead),
+    _Part("Who comes", [profiles.blocks, contexts.blocks, parties.blocks], parties.lead),
+    _Part("What they look for", [searches.blocks], searches.lead),
     _Part("What can be foreseen", [models.blocks], models.lead),
     _Part("All places", [places.blocks], needs_places=True),
 )

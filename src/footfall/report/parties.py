@@ -19,7 +19,7 @@ def lead(facts: Facts) -> str:
     if facts.is_of_an_app:
         return ""
     return (
-        "Visitors by their habits, and visits by their company. "
+        "Kinds of visitor and of visit, and who comes together. "
         "Only companions whom the log also follows are seen."
     )
 

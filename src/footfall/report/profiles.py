@@ -27,7 +27,7 @@ def blocks(facts: Facts) -> Iterator[Block]:
         ).rows()
     ]
     yield Table(
-        title="Profiles",
+        title="Kinds of visitor",
         headers=["Profile", "Visitors", "Visits each", *["Typical visit"] * has_dwell],
         rows=rows,
         note=f"Visitors with like habits, named by what sets them apart. "

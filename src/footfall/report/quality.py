@@ -97,7 +97,7 @@ def _who(facts: Facts) -> Iterator[str]:
             f"stands for {row['people_per_device']:.2f} people. Only figures marked so are scaled."
         )
     if facts.is_of_an_app:
-        yield "Counts are of the ids in the app’s interactions, and visits are those to the app."
+        yield "Counts are of the ids in the app’s interactions."
     elif factors.is_empty() and facts.activity.door_counts is not None:
         yield f"Counts are of {facts.unit}: the door counter covers no time that the log does."
     elif factors.is_empty():
@@ -116,7 +116,7 @@ def _who(facts: Facts) -> Iterator[str]:
     if (facts.destinations.head(20)["contested"] > 0.5).any():
         yield (
             "Sensors overlap, so over half the time at some places was also claimed by another. "
-            "The table of places gives each one's share: where it is high, ranks are uncertain."
+            "The table of places gives each one’s share: where it is high, ranks are uncertain."
         )
 
 

@@ -224,6 +224,6 @@ def _returning(facts: Facts) -> Iterator[Block]:
         for first, rate, _ in periods.filter(ENOUGH).sort("day").tail(12).rows()
     ]
     if len(marks) > 1:
-        note = "The share of a day's visitors who had been within 30 days."
+        note = "The share of a day’s visitors who had been within 30 days."
         note += " Times across a shift in volume are withheld." * (len(shifts) > 0)
         yield Bars(title="Returning visitors", marks=marks, note=note)
