@@ -2,9 +2,8 @@
 
 import json
 import os
-import shutil
-
 import re
+import shutil
 
 import polars as pl
 import pytest
