@@ -17,9 +17,10 @@ from footfall.analysis.stock import Stock
 from footfall.analysis.work import read_record, write_record
 from footfall.inputs import described_venue, logs_first, schemas_of, usable_logs
 from footfall.io.folder import LOG
+from footfall.io.paths import put
 from footfall.io.reader import Reader, Table
 from footfall.options import AnalysisOptions
-from footfall.store.absent import ERASED
+from footfall.store.absent import ERASED, FILES
 from footfall.store.history import VENUE, History
 from footfall.store.shield import Shield
 from footfall.tables import LOGS, RowCounts
@@ -35,7 +36,7 @@ class Intake:
 
     def __init__(self, stock: Stock, options: AnalysisOptions, shield: Shield, work: Path) -> None:
         self._stock, self._options, self._work = stock, options, work
-        self._shield = shield
+        self._shield = shield.with_erased_of(work)
         self._earlier = History(stock.history.files)
         self._reader = Reader(options, shield.hasher, learned=stock.ledger.learned)
 
@@ -126,11 +127,14 @@ class Intake:
 
     def _add_batch(self, batch: Table, number: int) -> None:
         progress.step(f"Reading {batch.name}: {self._stock.ledger.count(batch.name).read:,} rows")
+        erased = self._shield.absent(ERASED)
         record = self._add_rows(batch, self._work)
+        if self._shield.absent(ERASED) != erased:  # a database's erasures were met
+            with put(self._work / FILES[ERASED]) as file:
+                file.write(self._shield.files[FILES[ERASED]])
         write_record(self._work / f"{batch.name}-{number}.json", record)
 
     def _add_rows(self, batch: Table, into: Path) -> dict[str, Any]:
-        erased = self._shield.absent(ERASED)
         self._shield = self._shield.screen([batch])
         rows = unseen_rows(batch.rows, batch.name, self._earlier)
         batch.counts.drop("duplicate", batch.rows.height - rows.height)
@@ -138,7 +142,6 @@ class Intake:
             "files": self._stock.history.add_piece(batch.name, rows, into) if rows.height else [],
             "first": first_change(rows, self._earlier),
             "counts": asdict(batch.counts),
-            "erased": list(self._shield.absent(ERASED) - erased),
         }
         self._account(batch.name, record)
         return record
@@ -157,7 +160,6 @@ class Intake:
             if (record := read_record(self._work / f"{log}-{number}.json")) is None:
                 break
             self._stock.history.files |= {name: self._work / name for name in record["files"]}
-            self._shield = self._shield.leaving_out(record["erased"])
             self._account(log, record)
         return number
 

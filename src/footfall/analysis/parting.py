@@ -19,7 +19,7 @@ from footfall.inputs import Inputs
 from footfall.io.damage import is_sound
 from footfall.kernels import ints
 from footfall.options import AnalysisOptions
-from footfall.store.history import History
+from footfall.store.history import CACHE, History
 from footfall.visits.calendar import Calendar
 from footfall.visits.doubts import doubts
 from footfall.visits.find import judge_runs
@@ -27,7 +27,6 @@ from footfall.visits.observe import choose_rules
 from footfall.visits.sightings import logged_places
 
 ROWS_A_PART = 2_500_000
-CACHE = "cache"
 _INDEX = "parts.json"
 _HEAD = {"presence": 500_000, "positions": 2_000_000}  # rows that the rules are chosen on
 
@@ -81,7 +80,7 @@ class Parting:
         for _ in workers.map("Finding visits and stays", trace_part, tasks, len(undone)):
             pass
         kept = [folder / _INDEX, *(traces.beside(it, end) for it in stems for end in traces.FILES)]
-        self.files = {f"{CACHE}/{path.name}": path for path in kept}
+        self.files = {CACHE + path.name: path for path in kept}
         return self._joined(stems, workers, work)
 
     def _stamp(self) -> str:

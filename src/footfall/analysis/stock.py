@@ -18,6 +18,8 @@ from footfall.store.history import VENUE, History
 from footfall.tables import LOGS, RowCounts
 from footfall.venue.venue import Venue
 
+NEEDS_RETRAINING = "needs_retraining"  # in the manifest of a folder that has lost visitors
+
 
 @dataclass
 class Ledger:

@@ -10,7 +10,7 @@ from footfall.analysis.earlier import Earlier, can_be_taken_over
 from footfall.analysis.folder import Analysis
 from footfall.analysis.intake import Intake
 from footfall.analysis.job import Job, finish, stamp_of_job
-from footfall.analysis.stock import Stock
+from footfall.analysis.stock import NEEDS_RETRAINING, Stock
 from footfall.analysis.work import locked, working_on
 from footfall.analysis.workers import Workers
 from footfall.errors import InputError
@@ -58,7 +58,7 @@ def update(
             before, now = (asdict(each) | portable(each) for each in (stored, options))
             changed = {name for name in now if now[name] != before[name]} - {"opt_out"}
             retrain |= bool(
-                analysis.manifest.get("needs_retraining")
+                analysis.manifest.get(NEEDS_RETRAINING)
                 or not can_be_taken_over(analysis)
                 or stock.change.has_removals
                 or changed - _HARMLESS

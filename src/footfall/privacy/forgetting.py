@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from footfall import progress
+from footfall.analysis.stock import NEEDS_RETRAINING
 from footfall.analysis.updating import update
 from footfall.analysis.work import discard_work, locked
 from footfall.errors import InputError
@@ -18,7 +19,7 @@ from footfall.options import paths
 from footfall.privacy.holdings import Holdings
 from footfall.privacy.live import LiveEvents, databases
 from footfall.privacy.people import person, readings
-from footfall.privacy.scrubbing import NEEDS_RETRAINING, check_writable, scrubbed
+from footfall.privacy.scrubbing import check_writable, scrubbed
 from footfall.store.absent import ERASED
 from footfall.store.folders import ANALYSIS
 from footfall.store.key import Hasher

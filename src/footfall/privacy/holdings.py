@@ -11,11 +11,10 @@ from footfall.errors import InputError
 from footfall.io.clock import Clock, clock_of
 from footfall.io.paths import files_below, scan_parquet
 from footfall.store.folders import ANALYSIS, IMPORT
-from footfall.store.history import FOLDER, VENUE, History
+from footfall.store.history import CACHE, FOLDER, VENUE, History
 from footfall.store.key import hasher_of
 from footfall.store.scopes import index_in
 
-CACHE = "cache/"  # only repeats what the rest holds
 _LINKS = {"id": pl.String, "visitor": pl.String}
 
 

@@ -10,17 +10,15 @@ import msgspec
 import polars as pl
 
 from footfall import progress
-from footfall.analysis.stock import Ledger
+from footfall.analysis.stock import NEEDS_RETRAINING, Ledger
 from footfall.errors import InputError
 from footfall.io.paths import is_remote, scan_parquet
-from footfall.privacy.holdings import CACHE, Holdings
+from footfall.privacy.holdings import Holdings
 from footfall.store import drafts
 from footfall.store.absent import ERASED
 from footfall.store.folders import ANALYSIS
-from footfall.store.history import FOLDER
+from footfall.store.history import CACHE, FOLDER
 from footfall.store.shield import Shield
-
-NEEDS_RETRAINING = "needs_retraining"
 
 
 def check_writable(folder: Path) -> None:
@@ -65,7 +63,7 @@ def scrubbed(
             _write_without(holdings, table, hashes, draft)
         if theirs and holdings.kind is ANALYSIS:
             # Imported here, so that an unknown visitor does not wait for the models' libraries.
-            from footfall.privacy.traces import drop_queries, drop_visits
+            from footfall.privacy.remnants import drop_queries, drop_visits
 
             if "searches" in theirs:
                 drop_queries(holdings, theirs["searches"], history, draft)

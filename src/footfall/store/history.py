@@ -18,6 +18,7 @@ from footfall.store.shield import id_columns
 from footfall.tables import LOGS, SCHEMAS
 
 FOLDER = "history/"
+CACHE = "cache/"  # beside it, and only repeats what the rest holds
 VENUE = f"{FOLDER}venue.json"
 # The server unpacks one group of a piece to reach one visitor.
 _ROWS_A_GROUP = 16_384

@@ -104,10 +104,7 @@ class Shield:
         lists: list[str] | None,
     ) -> Self:
         for reason, file in ((why, it / name) for it in folders for why, name in FILES.items()):
-            if saved := absent.read_marks(file):
-                hashes, foreign = absent.unveiled(file, saved, self.key)
-                self._hashes[reason] |= hashes
-                self._foreign[reason] = {**self._foreign[reason], **foreign}
+            self._read_marks(file, reason)
         for file in (*map(as_path, lists or ()), *opt_out_lists(scopes.paths_in(source))):
             listed = VisitorNames(self.key)(read_opt_outs(file))
             self._hashes[OPTED_OUT] |= set(listed.drop_nulls())
@@ -117,6 +114,18 @@ class Shield:
             if each.marks and self.key.as_in(each.fingerprint).fingerprint == each.fingerprint
         ]
         return self
+
+    def _read_marks(self, file: Path, reason: str) -> None:
+        if saved := absent.read_marks(file):
+            hashes, foreign = absent.unveiled(file, saved, self.key)
+            self._hashes = self._hashes | {reason: self._hashes[reason] | hashes}
+            self._foreign = self._foreign | {reason: {**self._foreign[reason], **foreign}}
+
+    def with_erased_of(self, folder: Path) -> Self:
+        """Also leaving out those whom that folder's marks name."""
+        wider = copy.copy(self)
+        wider._read_marks(folder / FILES[ERASED], ERASED)
+        return wider
 
     @cached_property
     def key(self) -> Hasher:
