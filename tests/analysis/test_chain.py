@@ -53,8 +53,10 @@ def test_each_venue_is_an_ordinary_analysis_with_hashes_of_its_own(same_tables, 
     assert run("analyze north south --out chain") == 0  # which must not undo the updates
     assert footfall.Comparison("chain/comparison")["venues"]["open_days"].to_list() == [9, 9]
     Path("north/opt-out.csv").write_text("visitor\nshop-1-0\n")
-    assert run("analyze north south --out chain") == 0
-    assert footfall.Comparison("chain/comparison")["venues"]["visits"].to_list() == [78, 48]
+    assert run("analyze north south --out chain") == 2  # nor lose them, now that north has changed
+    assert run("update chain/north north") == 0
+    assert run("compare chain --out chain/comparison") == 0
+    assert footfall.Comparison("chain/comparison")["venues"]["visits"].to_list() == [84, 54]
 
 
 def test_a_venue_that_fails_is_named_and_only_it_is_done_again(capsys):

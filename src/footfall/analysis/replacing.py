@@ -9,8 +9,7 @@ from footfall.analysis.stock import Stock
 from footfall.errors import InputError
 from footfall.options import AnalysisOptions
 from footfall.store.scopes import index_in
-from footfall.tables import DAY, HOUR
-from footfall.wording import duration
+from footfall.tables import DAY, HOUR, SECOND
 
 _LEEWAY = 15 * HOUR  # more than another time zone moves a log, and less than a day
 _CLOSED = 3 * DAY  # for which a venue may have no rows
@@ -21,7 +20,7 @@ def with_its_retention(options: AnalysisOptions, folder: Path) -> AnalysisOption
     period = (index_in(folder) or {}).get("options", {}).get("retention")
     if period is None or options.retention is not None:
         return options
-    progress.note(f"Rows are kept for {duration(period)}, as before. Change that with --retention.")
+    progress.note(f"Keeping this folder's --retention {period * SECOND / DAY:g}d.")
     return replace(options, retention=period)
 
 
