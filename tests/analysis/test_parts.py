@@ -52,12 +52,11 @@ def test_parties_are_found_across_the_edges_of_periods(mall_folder, monkeypatch)
     activity = footfall.find_visits(log, timezone="UTC")
     whole = footfall.find_parties(activity)
     monkeypatch.setattr(periods, "ROWS_A_PERIOD", log.height // 20)
-    visits = activity.counted_visits.select("visit", "start", "rows")
-    found = list(periods.find_periods(visits, -periods.ALWAYS))
+    found = list(periods.find_periods(activity))
     assert len(found) > 2
     for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
         assert before.until == after.since
-        assert after.visits["start"].min() < after.since <= before.visits["start"].max()
+        assert after.span[0] < after.since < before.span[1]
     parted = footfall.find_parties(activity)
     assert parted["visit"].is_in(whole["visit"].implode()).mean() > 0.9
     assert whole["visit"].is_in(parted["visit"].implode()).mean() > 0.9
@@ -66,13 +65,16 @@ def test_parties_are_found_across_the_edges_of_periods(mall_folder, monkeypatch)
 def test_a_party_that_arrives_on_both_sides_of_an_edge_is_one(mall_folder, monkeypatch):
     activity = footfall.find_visits(mall_folder / "presence.parquet", timezone="UTC")
     parties = footfall.find_parties(activity).filter(pl.col("confidence") > 0.95)
-    apart = parties.filter(pl.len().over("party") == 2, pl.col("start").is_unique().over("party"))
+    apart = parties.filter(
+        pl.len().over("party") == 2, pl.col("start").dt.truncate("1m").is_unique().over("party")
+    )
     pair = apart.filter(party=apart["party"][apart.height // 2])
     visits = activity.counted_visits.select("visit", "start", "rows")
     edge = visits.filter(pl.col("visit").is_in(pair["visit"].implode()))["start"].max()
+    edge -= edge % 60_000_000
     before = visits.filter(pl.col("start") < edge)["rows"].sum()
     monkeypatch.setattr(periods, "ROWS_A_PERIOD", before // 2 + 1)
-    assert edge in [period.since for period in periods.find_periods(visits, -periods.ALWAYS)]
+    assert edge in [period.since for period in periods.find_periods(activity)]
     found = footfall.find_parties(activity).filter(pl.col("visit").is_in(pair["visit"].implode()))
     assert found.height == 2
     assert found["party"].n_unique() == 1
@@ -142,7 +144,7 @@ def test_work_on_a_file_that_has_since_changed_is_not_taken_up(
     log = tmp_path / "log.csv"
     messy_presence(4).write_csv(log)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(parting, "judge_runs", interrupt)
+        patch.setattr(parting, "attendance_of", interrupt)
         footfall.analyze(log, out=tmp_path / "out")
     assert work_folder(tmp_path / "out").exists()
     messy_presence(4).head(100).write_csv(log)

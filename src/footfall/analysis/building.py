@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 def build(
     stock: Stock, options: AnalysisOptions, workers: Workers, work: Path, earlier: Earlier | None
 ) -> tuple[Attendance, Results]:
-    """The stays are no table among the results: they may not fit in memory."""
     inputs, results = Inputs(stock.tables(), stock.venue(), stock.clock), Results()
     activity: Attendance
     roster = settled = None
@@ -52,10 +51,11 @@ def build(
         roster, results.linked = parting.roster, parting.files
     else:
         activity = activity_of_an_app(inputs, options)
-    results.tables["visits"] = activity.visits
     parties = coded_parties(activity, settled)
     activity = compare.with_party_sizes(activity, parties)
     activity.prepare([*measures(activity), *compare.MEASURES, *profiles.MEASURES])
+    results.long["visits"] = (part.visits for part in activity.parts())
+    results.long["stays"] = (part.stays for part in activity.parts())
     results.tables |= {
         **traffic.all_tables(activity),
         "sensor_coverage": activity.venue.coverage,
@@ -65,7 +65,7 @@ def build(
     }
     sample = Sample(activity, roster, inputs)
     taught = None if earlier is None else earlier.analysis
-    searches, matcher = analyse_searches(inputs, activity, sample, options, taught)
+    searches, matcher = analyse_searches(inputs, activity, sample, options, taught, work)
     results.add(searches)
     if earlier is None:
         results.add(

@@ -11,9 +11,11 @@ from footfall.analysis.stock import Stock
 from footfall.groups.parties.find import Settled
 from footfall.groups.parties.periods import ALWAYS, MARGIN
 from footfall.io.damage import is_sound
+from footfall.io.ids import positions_among
+from footfall.kernels import ints
 from footfall.store.history import History
 from footfall.tables import SECOND
-from footfall.visits.attendance import Attendance
+from footfall.visits.attendance import VISITOR, Attendance
 
 _OF_MODELS = (
     *("intent_accuracy", "contexts", "recommendation_accuracy"),
@@ -63,8 +65,10 @@ class Earlier:
 
     def settled(self, stretch: Stretch, activity: Attendance) -> Settled:
         """Visits are numbered afresh, so members are found by who they are and when they came."""
-        visits = activity.counted_visits.select("visitor", "start", "visit", micros="start")
         members = self.analysis["parties"].select("party", "visitor", "start", "confidence")
+        codes = positions_among(members["visitor"].unique(), activity.visitor_ids).drop_nulls()
+        visits = activity.visits_with("visitor", ints(codes), "visitor", "start", "visit", "kind")
+        visits = visits.filter(kind=VISITOR).with_columns(micros="start")
         members = members.join(activity.decoded(visits), on=["visitor", "start"])
         members = members.select("party", "visit", "confidence", start=pl.col("micros"))
         return Settled(members, stretch.parties, stretch.rows)

@@ -1,64 +1,44 @@
-"""Everyone's visits in memory, with their stays and rows on disk in parts."""
+"""Everyone's visits, stays and rows, on disk in parts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from footfall.analysis.traces import in_order_of, load, rows_file
+from footfall.analysis.stored import NOTHING_HEARD, StoredPart, logged_rows
 from footfall.analysis.workers import Workers
 from footfall.io.paths import put, scan_parquet
-from footfall.io.stacking import stacked
 from footfall.kernels import Ints, ints
 from footfall.visits.activity import Activity, of_visits
-from footfall.visits.attendance import Attendance, Logged, Measure, Question
+from footfall.visits.attendance import Attendance, Measure, Question
 from footfall.visits.tally import added
 
 _WORTH_ADDING = 2_000_000  # rows of a measure, waiting
 
 
-@dataclass(frozen=True)
-class StoredPart:
-    """A part's files, and how its own codes and numbers become everyone's."""
-
-    stem: Path
-    visitors: range
-    visits: range
-    places: Ints
-    has_fixes: bool  # whether the log has any, in this part or another
-    rows: frozenset[str]  # the kinds of rows that were saved
-
-    def frames(self) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]:
-        """Stays, the places heard, and fixes to the metre."""
-        stays, heard = (self._placed(self._numbered(load(self.stem, it))) for it in _PLACED)
-        if not self.has_fixes:
-            return stays, heard, None
-        cells = self._numbered(load(self.stem, "cells"))
-        return stays, heard, cells.with_columns(pl.col("x", "y") + 0.5, outside=False)
-
-    def rows_of(self, name: str, visits: pl.DataFrame) -> pl.DataFrame | None:
-        """The `heard` rows or the `fixes` of some visits, in order."""
-        own = visits.filter(pl.col("visit").is_between(self.visits.start, self.visits.stop - 1))
-        if name not in self.rows or own.is_empty():
-            return None
-        meanwhile = pl.col("begins").is_between(own["start"].min(), own["start"].max())
-        rows = scan_parquet(rows_file(self.stem, name)).filter(meanwhile)
-        found = of_visits(self._numbered(rows.drop("begins").collect()), own)
-        return self._placed(in_order_of(found, "visit"))
-
-    def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(pl.col("visit") + self.visits.start)
-
-    def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if "place" not in rows.columns:
-            return rows
-        return rows.with_columns(place=self.places[ints(rows["place"])])
+class _Gathered(NamedTuple):
+    stays: pl.DataFrame
+    heard: pl.DataFrame
+    fixes: None = None
 
 
-_PLACED = ("stays", "heard")
+class _Share(NamedTuple):
+    """All that it takes to open one part, on any machine."""
+
+    part: StoredPart
+    came: Attendance
+    extras: list[pl.DataFrame]
+
+    def open(self) -> Activity:
+        visits = self.part.scan_visits(self.came).collect()
+        activity = Activity(**self.came.facts(), coded_visits=visits, found=self.part)
+        for extra in self.extras:
+            activity = activity.joined(extra)
+        return activity
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +46,7 @@ class Parted(Attendance):
     stored: Sequence[StoredPart]
     workers: Workers
     work: Path
+    extras: tuple[pl.DataFrame, ...] = ()
 
     @classmethod
     def of(
@@ -75,9 +56,11 @@ class Parted(Attendance):
         return cls(**came.facts(uncut=uncut), stored=stored, workers=workers, work=work)
 
     def answer(self, questions: Sequence[Question]) -> list[pl.DataFrame]:
-        tasks = ((part, self._share(part), questions) for part in self.stored)
+        if len(self.stored) == 1:
+            return self._only_part.answer(questions)
+        tasks = ((self._share(part), questions) for part in self.stored)
         waiting: list[list[pl.DataFrame]] = [[] for _ in questions]
-        for answers in self.workers.map("Counting traffic", _answer, tasks, len(self.stored)):
+        for answers in self.workers.map("Counting", _answer, tasks, len(self.stored)):
             for frames, answer in zip(waiting, answers, strict=True):
                 frames.append(answer)
                 if sum(map(len, frames[1:])) > len(frames[0]) + _WORTH_ADDING:
@@ -85,72 +68,75 @@ class Parted(Attendance):
         return [added(frames) for frames in waiting]
 
     def parts(self) -> Iterator[Activity]:
-        return (Activity.of(self._share(part), *part.frames()) for part in self.stored)
+        if len(self.stored) == 1:
+            return iter([self._only_part])
+        return (self._share(part).open() for part in self.stored)
+
+    @cached_property
+    def _only_part(self) -> Activity:
+        """It need not be read again for each measure."""
+        return self._share(self.stored[0]).open()
 
     def over_rows(
-        self, work: Measure, groups: Sequence[pl.DataFrame], *arguments: Any
+        self, work: Measure, spans: Sequence[tuple[int, int]], *arguments: Any
     ) -> list[pl.DataFrame]:
-        files = [self.work / f"{work.__name__}-{n}.parquet" for n in range(len(groups))]
-        undone = [n for n, file in enumerate(files) if not file.exists()]
-        tasks = ((self.stored, groups[n], files[n], work, arguments) for n in undone)
+        files = {span: self.work / f"{work.__name__}-{span[0]}-{span[1]}.parquet" for span in spans}
+        undone = [span for span, file in files.items() if not file.exists()]
+        tasks = ((self.stored, span, files[span], work, arguments) for span in undone)
         for _ in self.workers.map("Finding parties", _over_rows, tasks, len(undone)):
             pass
-        return [scan_parquet(file).collect() for file in files]
+        return [scan_parquet(files[span]).collect() for span in spans]
+
+    def visits_with(self, column: str, values: Ints, *columns: str) -> pl.DataFrame:
+        values, found = np.sort(values), []
+        for part in self.stored:
+            span = part.visitors if column == "visitor" else part.visits
+            own = pl.Series(values[slice(*np.searchsorted(values, [span.start, span.stop]))])
+            visits = part.scan_visits(self).with_columns(pl.col("visitor") + part.visitors.start)
+            is_wanted = pl.col(column).is_in(own.cast(pl.Int64).implode())
+            found.append(visits.filter(is_wanted).select(columns).collect())
+        return pl.concat(found, rechunk=True)
+
+    def joined(self, extra: pl.DataFrame) -> Self:
+        return replace(self, extras=(*self.extras, extra.sort(extra.columns[0])))
 
     def gathered(self, visitors: Ints) -> Activity:
         """Some visitors' visits, stays and heard rows in memory, for models to learn from."""
-        is_chosen = np.zeros(len(self.visitor_ids), bool)
-        is_chosen[visitors] = True
-        visits = self.coded_visits.filter(is_chosen[ints(self.coded_visits["visitor"])])
-        stays = pl.concat(of_visits(part.frames()[0], visits) for part in self.stored)
-        heard = _rows(self.stored, "heard", visits)
-        came = Attendance(**self.facts(coded_visits=visits, uncut=None))
-        return Activity.of(came, stays, _NOTHING_HEARD if heard is None else heard, None)
+        visits = self.visits_with("visitor", visitors, "*")
+        visits = visits.with_columns(visitor=np.searchsorted(visitors, ints(visits["visitor"])))
+        stays, heard = [], [NOTHING_HEARD]
+        for part in self.stored:
+            own = visits.filter(pl.col("visit").is_between(part.visits.start, part.visits.stop - 1))
+            stays.append(of_visits(part.stays, own))
+            heard += part.rows("heard", own)
+        facts = self.facts(visitor_ids=self.visitor_ids.gather(visitors), uncut=None)
+        found = _Gathered(pl.concat(stays), pl.concat(heard, how="diagonal"))
+        return Activity(**facts, coded_visits=visits, found=found)
 
-    def _share(self, part: StoredPart) -> Attendance:
-        first, stop = np.searchsorted(ints(self.coded_visits["visit"]), _edges(part.visits))
-        own = self.coded_visits[int(first) : int(stop)]
-        return Attendance(
-            **self.facts(
-                coded_visits=own.with_columns(pl.col("visitor") - part.visitors.start),
-                visitor_ids=self.visitor_ids[slice(*_edges(part.visitors))],
-                door_counts=None,
-                uncut=None,
-            )
-        )
-
-
-_NOTHING_HEARD = pl.DataFrame(
-    schema=dict.fromkeys(("visit", "place", "start", "end"), pl.Int64) | {"is_fix": pl.Boolean}
-)
+    def _share(self, part: StoredPart) -> _Share:
+        ids, extras = self.visitor_ids[part.visitors.start : part.visitors.stop], []
+        for extra in self.extras:
+            by_visitor = extra.columns[0] == "visitor"
+            span = part.visitors if by_visitor else part.visits
+            first, stop = extra.to_series(0).search_sorted(pl.Series([span.start, span.stop]))
+            extras.append(extra[first:stop].with_columns(pl.first() - by_visitor * span.start))
+        came = Attendance(**self.facts(visitor_ids=ids, door_counts=None, uncut=None))
+        return _Share(part, came, extras)
 
 
-def _edges(numbers: range) -> tuple[int, int]:
-    return numbers.start, numbers.stop
-
-
-def _answer(part: StoredPart, came: Attendance, questions: list[Question]) -> list[pl.DataFrame]:
-    among_all = pl.selectors.by_name("visitor", require_all=False).as_expr() + part.visitors.start
-    answers = Activity.of(came, *part.frames()).answer(questions)
-    return [answer.with_columns(among_all) for answer in answers]
-
-
-def _rows(parts: Sequence[StoredPart], name: str, visits: pl.DataFrame) -> pl.DataFrame | None:
-    found = [rows for part in parts if (rows := part.rows_of(name, visits)) is not None]
-    if not found:
-        return None
-    return stacked("positions", found) if name == "fixes" else pl.concat(found)
+def _answer(share: _Share, questions: list[Question]) -> list[pl.DataFrame]:
+    visitor = pl.selectors.by_name("visitor", require_all=False).as_expr()
+    answers = share.open().answer(questions)
+    return [answer.with_columns(visitor + share.part.visitors.start) for answer in answers]
 
 
 def _over_rows(
     parts: Sequence[StoredPart],
-    visits: pl.DataFrame,
+    span: tuple[int, int],
     file: Path,
     work: Measure,
     arguments: tuple[Any, ...],
 ) -> None:
-    heard = _rows(parts, "heard", visits)
-    presence = _NOTHING_HEARD if heard is None else heard.filter(~pl.col("is_fix"))
-    result = work(Logged(presence, _rows(parts, "fixes", visits)), *arguments)
+    result = work(logged_rows(parts, span), *arguments)
     with put(file) as stream:
         result.write_parquet(stream)

@@ -4,25 +4,29 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from footfall.analysis import traces
-from footfall.analysis.parted import Parted, StoredPart
+from footfall.analysis.parted import Parted
 from footfall.analysis.roster import Roster
 from footfall.analysis.stock import Stock
+from footfall.analysis.stored import StoredPart
 from footfall.analysis.tracing import DROPPED, Cached, Terms, trace_part
 from footfall.analysis.work import VERSION, read_record, stamp_of, write_record
 from footfall.analysis.workers import Workers
 from footfall.inputs import Inputs
 from footfall.io.damage import is_sound
+from footfall.io.paths import scan_parquet
 from footfall.kernels import ints
 from footfall.options import AnalysisOptions
 from footfall.store.history import CACHE, History
 from footfall.visits.calendar import Calendar
 from footfall.visits.doubts import doubts
-from footfall.visits.find import judge_runs
+from footfall.visits.judging import Account, Extent, attendance_of
+from footfall.visits.kinds import listed_staff
 from footfall.visits.observe import choose_rules
 from footfall.visits.sightings import logged_places
 
@@ -112,41 +116,47 @@ class Parting:
         spots = pl.concat(own.filter(pl.col("code") >= len(terms.venue)) for own in places)
         venue, _ = terms.venue.including(spots.unique("place").sort("floor", "x", "y"))
         claims, tallies = np.zeros((2, len(venue)), np.int64), Counter[str]()
-        stored, runs, numbered = [], [], 0
-        for (stem, visitors), own in zip(stems.items(), places, strict=True):
+        stored, numbered = [], 0
+        runs = [scan_parquet(traces.beside(stem, "runs.parquet")) for stem in stems]
+        for (stem, visitors), own, its_runs in zip(stems.items(), places, runs, strict=True):
             codes = traces.recoding(own, venue)[1]
             claims[:, codes[ints(own["code"])]] += own["claimed", "contested"].to_numpy().T
             tallies.update(read_record(traces.beside(stem, traces.RECORD)))
-            place = pl.lit(pl.Series(codes)).gather
-            found = traces.load(stem, "runs").drop("id")
-            runs.append(
-                found.with_columns(
-                    pl.col("visitor") + visitors.start,
-                    pl.col("visit") + numbered,
-                    entrance=place("entrance"),
-                    exit=place("exit"),
-                )
+            first, numbered = numbered, numbered + its_runs.select(pl.len()).collect().item()
+            saved = frozenset(
+                it for it in ("heard", "fixes") if traces.rows_file(stem, it).exists()
             )
-            visits = range(numbered, numbered := numbered + found.height)
-            saved = (it for it in ("heard", "fixes") if traces.rows_file(stem, it).exists())
             has_fixes = "positions" in self._history.logs
-            stored.append(StoredPart(stem, visitors, visits, codes, has_fixes, frozenset(saved)))
+            stored.append(
+                StoredPart(stem, visitors, range(first, numbered), codes, has_fixes, saved)
+            )
         for log in self._inputs.logs:
             for name, rows in tallies.items():
                 if name.startswith(start := DROPPED.format(log.name)):
                     log.counts.drop(name.removeprefix(start), rows)
-        doubted = tuple(doubts(self._inputs, terms.rules, tallies))
-        self._inputs.venue = venue
-        came = judge_runs(
-            pl.concat(runs, rechunk=True),
-            self.roster.ids,
-            claims,
-            self._inputs,
-            terms.calendar,
-            terms.rules,
-            doubted,
+        inputs, ids, extent = self._inputs, self.roster.ids, Extent.of(runs)
+        stored, account = self._judged(stored, extent, workers)
+        doubted = tuple(doubts(inputs, terms.rules, tallies))
+        inputs.venue = venue
+        came = attendance_of(
+            inputs, ids, claims, extent, account, terms.calendar, terms.rules, doubted
         )
         return Parted.of(came, stored, workers, work)
+
+    def _judged(
+        self, parts: list[StoredPart], extent: Extent, workers: Workers
+    ) -> tuple[list[StoredPart], Account]:
+        listed, account = listed_staff(self._inputs, self.roster.ids), Account()
+
+        def task(part: StoredPart) -> tuple[Any, ...]:
+            own = listed.with_columns(pl.col("visitor") - part.visitors.start)
+            own = own.filter(pl.col("visitor").is_between(0, len(part.visitors), "left"))
+            return part, own, extent, self.terms.calendar, self.terms.rules
+
+        done = list(workers.map("Judging visits", StoredPart.judged, map(task, parts), len(parts)))
+        for _, own in done:
+            account.update(own)
+        return [part for part, _ in done], account
 
 
 def _cached(reuse: Reuse | None, stem: Path) -> Cached | None:

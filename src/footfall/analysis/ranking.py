@@ -10,6 +10,7 @@ from footfall.analysis.sample import Sample
 from footfall.errors import InputError
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
+from footfall.kernels import ints
 from footfall.options import AnalysisOptions
 from footfall.ranking.cases import prepare
 from footfall.ranking.evaluate import evaluation
@@ -17,7 +18,8 @@ from footfall.ranking.live import LiveRanker
 from footfall.ranking.logs import Logs
 from footfall.ranking.model import Ranking
 from footfall.ranking.training import ROUGH, TooLittleError, train
-from footfall.visits.attendance import STAFF, Attendance
+from footfall.visits.attendance import Attendance
+from footfall.visits.events import staff_among
 
 
 def analyse_ranking(
@@ -39,10 +41,10 @@ def analyse_ranking(
 
 def _counted_logs(logs: Logs, activity: Attendance) -> Logs:
     """Staff, and times outside --from and --to, are left out as from every other result."""
-    staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
     kept = pl.lit(True)
     for rows in (logs.clicks, logs.presence):
-        is_staff = codes_among(rows["visitor"], activity.visitor_ids).is_in(staff)
+        codes = codes_among(rows["visitor"], activity.visitor_ids)
+        is_staff = codes.is_in(staff_among(activity, ints(codes.drop_nulls().unique())).implode())
         kept &= ~pl.col("person").is_in(rows["person"].filter(is_staff).unique().implode())
     if activity.calendar.since is not None:
         kept &= pl.col("time") >= activity.calendar.since

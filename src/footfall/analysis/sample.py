@@ -9,13 +9,15 @@ from footfall import progress
 from footfall.analysis.parted import Parted
 from footfall.analysis.roster import Roster
 from footfall.inputs import Inputs
+from footfall.io.ids import positions_among
 from footfall.kernels import Ints, ints
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance
+from footfall.visits.counts import count_of
 from footfall.visits.events import by_device
 from footfall.wording import percent
 
-MOST_ROWS = 10_000_000
+MOST_ROWS, MOST_VISITS = 10_000_000, 1_000_000
 
 
 class Sample:
@@ -23,12 +25,14 @@ class Sample:
 
     def __init__(self, everyone: Attendance, roster: Roster | None, inputs: Inputs) -> None:
         self._everyone, self._roster, self._inputs = everyone, roster, inputs
-        self.is_everyone = roster is None or roster.all_rows.sum() <= MOST_ROWS
+        rows = 0 if roster is None else int(roster.all_rows.sum())
+        self._most_rows = min(MOST_ROWS, rows * MOST_VISITS // max(1, count_of(everyone)))
+        self.is_everyone = rows <= self._most_rows
 
     @cached_property
     def _drawn(self) -> Ints:
         assert self._roster is not None
-        return self._roster.thinned(np.arange(len(self._roster.ids)), MOST_ROWS)
+        return self._roster.thinned(np.arange(len(self._roster.ids)), self._most_rows)
 
     @property
     def share(self) -> float:
@@ -83,5 +87,4 @@ class Sample:
             )
             own = pairs.filter(pl.col("id").is_in(logins.implode()))
             named = pl.concat([logins, own["visitor"]])
-        codes = named.cast(pl.Enum(self._roster.ids), strict=False).drop_nulls()
-        return np.unique(ints(codes))
+        return np.unique(ints(positions_among(named, self._roster.ids).drop_nulls()))

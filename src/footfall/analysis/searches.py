@@ -1,5 +1,6 @@
 """The part of an analysis that searches and labels allow."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from footfall import progress
@@ -7,8 +8,10 @@ from footfall.analysis.folder import Analysis
 from footfall.analysis.results import Results
 from footfall.analysis.sample import Sample
 from footfall.inputs import Inputs
+from footfall.io.paths import put, scan_parquet
 from footfall.options import AnalysisOptions
 from footfall.visits.attendance import Attendance
+from footfall.visits.counts import count_of
 
 if TYPE_CHECKING:
     from footfall.semantics.matcher import Matcher
@@ -20,15 +23,14 @@ def analyse_searches(
     sample: Sample,
     options: AnalysisOptions,
     earlier: Analysis | None,
+    work: Path,
 ) -> tuple[Results, "Matcher | None"]:
     """`earlier` is an analysis whose model is to be used again, if it has one.
 
     The matcher has met the queries by the end, so next place need not match them again.
     """
     rows = (inputs.rows(name) for name in ("searches", "labels"))
-    if activity.counted_visits.is_empty() or not any(
-        table is not None and table.height for table in rows
-    ):
+    if not count_of(activity) or not any(table is not None and table.height for table in rows):
         return Results(facts={"searches": None}), None
     # Imported here, so that a log with no searches does not wait for the encoder's libraries.
     from footfall.intent.demand import Outcome, search_tables
@@ -52,10 +54,18 @@ def analyse_searches(
         if sample.is_everyone:
             parts = (each for each in [taught])  # whose features are worked out already
     progress.step("Judging intent")
-    found = Outcome.joined(Outcome.of(each, model.predict_evidence(each)) for each in parts)
+    work.mkdir(exist_ok=True)
+    files, outcomes = list[Path](), []
+    for evidence in parts:
+        verdicts = model.predict_evidence(evidence)
+        outcomes.append(Outcome.of(evidence, verdicts))
+        files.append(work / f"intent-{len(files)}.parquet")
+        with put(files[-1]) as file:
+            verdicts.write_parquet(file, compression="lz4")
+    results.long["intent"] = (scan_parquet(each).collect() for each in files)
+    found = Outcome.joined(outcomes)
     matcher = wishes.offer.matcher
     results.tables |= {
-        "intent": found.verdicts,
         **search_tables(wishes, activity, found),
         "shop_categories": matcher.shops,
     }

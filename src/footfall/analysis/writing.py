@@ -20,9 +20,11 @@ def write_folder(
 ) -> None:
     manifest, tables = results.facts, results.tables
     with ANALYSIS.writing(folder, manifest, linked=results.linked) as draft:
-        progress.step("Writing stays")
-        with (draft / "stays.parquet").open("wb") as file:
-            sizes = {"visits": 0, "stays": _write_stays(activity, file)}
+        sizes = {}
+        for name, parts in results.long.items():
+            progress.step(f"Writing {name}")
+            with (draft / f"{name}.parquet").open("wb") as file:
+                sizes[name] = _write_parts(parts, file)
         manifest["tables"] = sizes | {name: table.height for name, table in tables.items()}
         for done, (name, table) in enumerate(tables.items()):
             progress.step("Writing tables", done, len(tables))
@@ -37,15 +39,14 @@ def write_folder(
         (draft / "report.html").write_text(render(activity, tables, manifest), encoding="utf-8")
 
 
-def _write_stays(activity: Attendance, file: IO[bytes]) -> int:
-    """A part at a time. Returns how many there are."""
-    parts, sizes = (part.stays for part in activity.parts()), []
-    first = next(parts)
+def _write_parts(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> int:
+    """Returns how many rows there are."""
+    first, sizes = next(parts), []
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
-        for stays in chain([first], parts):
-            sizes.append(stays.height)
-            yield stays
+        for part in chain([first], parts):
+            sizes.append(part.height)
+            yield part
 
     register_io_source(source, schema=first.schema).sink_parquet(file, compression_level=1)
     return sum(sizes)

@@ -11,8 +11,10 @@ from footfall.intent.offer import is_there
 from footfall.intent.stock import LACKING, OFFERED
 from footfall.tables import DAY, HOUR
 from footfall.visits.attendance import Attendance
-from footfall.visits.tally import added
+from footfall.visits.counts import count_of, visits_by_day
+from footfall.visits.tally import added, tally
 
+_SCALE = 10_000  # makes a probability a whole number
 _IS_OFFERED = pl.col("outcome") == OFFERED
 _COUNTS = pl.len().alias("searches"), pl.col("person").n_unique().alias("visitors")
 
@@ -20,7 +22,7 @@ _COUNTS = pl.len().alias("searches"), pl.col("person").n_unique().alias("visitor
 class Outcome(NamedTuple):
     """What the search tables need of the stays, for a part of the visitors or for all."""
 
-    verdicts: pl.DataFrame
+    hours: pl.DataFrame  # see `_hours`
     placed_searches: pl.DataFrame
     shopped: pl.DataFrame  # category, visits, visitors
 
@@ -29,12 +31,12 @@ class Outcome(NamedTuple):
         shopped = evidence.matching_stays.group_by("category").agg(
             visits=pl.col("visit").n_unique(), visitors=pl.col("visitor").n_unique()
         )
-        return cls(verdicts, evidence.placed_searches, shopped)
+        return cls(_hours(evidence, verdicts), evidence.placed_searches, shopped)
 
     @classmethod
     def joined(cls, parts: Iterable["Outcome"]) -> "Outcome":
-        verdicts, placed, shopped = zip(*parts, strict=True)
-        return cls(pl.concat(verdicts), pl.concat(placed), added(shopped))
+        hours, placed, shopped = zip(*parts, strict=True)
+        return cls(added(hours), pl.concat(placed), added(shopped))
 
 
 def search_tables(wishes: Wishes, activity: Attendance, found: Outcome) -> dict[str, pl.DataFrame]:
@@ -49,7 +51,7 @@ def search_tables(wishes: Wishes, activity: Attendance, found: Outcome) -> dict[
         "demand": _demand(wishes, activity, found),
     }
     if activity.calendar.is_dated:
-        tables["intent_hours"] = _by_hour(activity, found.verdicts)
+        tables["intent_hours"] = _by_hour(found.hours)
     return tables
 
 
@@ -59,7 +61,7 @@ def _busiest(table: pl.DataFrame) -> pl.DataFrame:
 
 def _demand(wishes: Wishes, activity: Attendance, found: Outcome) -> pl.DataFrame:
     """Supply is floor area where all shops are drawn, and otherwise the number of shops."""
-    last_day = activity.coded_visits["day"].top_k(1)
+    last_day = visits_by_day(activity)["day"].tail(1)
     shops, venue = wishes.offer.shops.filter(is_there(last_day)), wishes.offer.venue
     area = pl.Series(
         shapely.area(venue.shapes[shops["code"].to_numpy()]), dtype=pl.Float64
@@ -82,7 +84,7 @@ def _demand(wishes: Wishes, activity: Attendance, found: Outcome) -> pl.DataFram
     )
     anyone = found.shopped.select(
         "category",
-        visited=pl.col("visits") / activity.counted_visits.height,
+        visited=pl.col("visits") / count_of(activity),
         visited_by="visitors",
     )
     table = supply.join(asked, on="category", how="full", coalesce=True)
@@ -108,19 +110,24 @@ def _demand(wishes: Wishes, activity: Attendance, found: Outcome) -> pl.DataFram
     )
 
 
-def _by_hour(activity: Attendance, verdicts: pl.DataFrame) -> pl.DataFrame:
+def _hours(evidence: Evidence, verdicts: pl.DataFrame) -> pl.DataFrame:
+    """Everyone by hour of arrival, and `searchers` again. The total is of probabilities, scaled."""
+    visits = evidence.visits.select(
+        "visitor",
+        "visit",
+        hour=pl.col("wall") % DAY // HOUR,
+        scaled=(verdicts["probability"] * _SCALE).round(),
+    )
+    return pl.concat(
+        tally(rows, "hour", total="scaled").with_columns(searchers=searchers)
+        for searchers, rows in ((False, visits), (True, visits.filter(verdicts["searched"])))
+    )
+
+
+def _by_hour(hours: pl.DataFrame) -> pl.DataFrame:
     """Mean probabilities, so that no threshold is needed."""
-    visits = activity.counted_visits.select("visitor", hour=pl.col("wall") % DAY // HOUR).hstack(
-        verdicts.select("probability", "searched")
-    )
-    return (
-        visits.group_by("hour")
-        .agg(
-            visits=pl.len(),
-            visitors=pl.col("visitor").n_unique(),
-            intentful=pl.col("probability").mean(),
-            searchers=pl.col("visitor").filter("searched").n_unique(),
-            intentful_searchers=pl.col("probability").filter("searched").mean(),
-        )
-        .sort("hour")
-    )
+    mean, counts = pl.col("total") / pl.col("visits") / _SCALE, pl.col("visits", "visitors")
+    everyone = hours.filter(~pl.col("searchers")).select("hour", counts, intentful=mean)
+    own = hours.filter("searchers").select("hour", searchers="visitors", intentful_searchers=mean)
+    table = everyone.join(own, on="hour", how="left").sort("hour")
+    return table.with_columns(pl.col("searchers").fill_null(0))

@@ -17,6 +17,7 @@ from footfall.tables import SECOND
 from footfall.venue.venue import Venue
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance
+from footfall.visits.counts import visits_by_day
 from footfall.visits.events import with_visits
 from footfall.visits.find import build_activity
 
@@ -59,7 +60,7 @@ class Wishes:
     ) -> None:
         progress.step("Matching searches")
         self.options = options
-        self.offer = offer or Offer(activity.venue, options, activity.coded_visits["day"])
+        self.offer = offer or Offer(activity.venue, options, visits_by_day(activity)["day"])
         searches = _NO_SEARCHES.to_frame()
         if "searches" in inputs.tables:
             searches = with_visits("searches", inputs, activity)

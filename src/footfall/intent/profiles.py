@@ -17,9 +17,11 @@ from footfall.io.sheet import Source
 from footfall.kernels import Floats, Ints, ints
 from footfall.options import VisitOptions, parsed, whole_number
 from footfall.tables import DAY, HOUR, MIN_VISITORS, SECOND
-from footfall.visits.activity import Activity, places_seen
+from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance, Question
+from footfall.visits.counts import dwell_counts, dwell_figures, with_places_seen
 from footfall.visits.find import build_activity
+from footfall.visits.tally import tally
 
 USUAL_PROFILES = 5
 VISITORS_A_PROFILE = 10
@@ -71,7 +73,7 @@ def profile_tables(
     activity: Attendance, attributes: pl.DataFrame | None, count: int = USUAL_PROFILES
 ) -> dict[str, pl.DataFrame]:
     progress.step("Finding profiles")
-    habits = _habits(activity)
+    habits = activity.measure(_habits)
     count = min(count, habits.height // VISITORS_A_PROFILE)
     traits = [
         *_visiting(habits),
@@ -81,50 +83,56 @@ def profile_tables(
     traits = [trait for trait in traits if trait.values.drop_nulls().n_unique() > 1]
     if count < 2 or not traits:
         return {}
-    value = pl.all().cast(pl.Float64)
-    table = pl.DataFrame({str(n): trait.values for n, trait in enumerate(traits)})
-    scores = (
-        table.select(((value - value.mean()) / value.std()).clip(-3, 3).fill_null(0))
-        .to_numpy()
-        .round(6)
-    )
-    scores *= [trait.weight for trait in traits]
+    scores = np.empty((habits.height, len(traits)), np.float32)
+    for column, trait in enumerate(traits):
+        values = trait.values.cast(pl.Float64)
+        standard = ((values - values.mean()) / values.std()).clip(-3, 3).fill_null(0).round(4)
+        scores[:, column] = standard.to_numpy() * trait.weight
     cluster = _clusters(scores, count)
     names = _names(
-        traits, [scores[cluster == each].mean(axis=0) for each in range(cluster.max() + 1)]
+        traits,
+        [scores[cluster == each].mean(axis=0, dtype=float) for each in range(cluster.max() + 1)],
     )
-    habits = habits.with_columns(profile=pl.Series(names).gather(cluster))
-    visits = activity.counted_visits.join(habits.select("visitor", "profile"), on="visitor")
-    summary = visits.group_by("profile").agg(
-        visitors=pl.col("visitor").n_unique(),
-        visits=pl.len(),
-        dwell_median=pl.col("dwell").median(),
+    assigned = habits.select(
+        "visitor", profile=pl.Series(names, dtype=pl.Enum(names)).gather(cluster)
     )
-    summary = summary.with_columns(share=pl.col("visitors") / habits.height)
+    profiled = activity.joined(assigned)
+    profiled.prepare([(_counts,), (_dwells,)])
+    dwells = dwell_figures(profiled.measure(_dwells), "profile")
+    summary = profiled.measure(_counts).join(dwells, on="profile", how="left")
+    summary = summary.select(
+        pl.col("profile").cast(pl.String),
+        pl.col("visitors", "visits").cast(pl.UInt32),
+        "dwell_median",
+        share=pl.col("visitors") / habits.height,
+    )
     return {
-        "visitor_profiles": activity.decoded(habits.select("visitor", "profile")),
+        "visitor_profiles": activity.decoded(assigned),
         "profiles": summary.sort("visitors", "profile", descending=[True, False]),
     }
 
 
-def _habits(activity: Attendance) -> pl.DataFrame:
+def _counts(activity: Activity) -> pl.DataFrame:
+    return tally(activity.counted_visits, "profile")
+
+
+def _dwells(activity: Activity) -> pl.DataFrame:
+    return dwell_counts(activity.counted_visits, "profile")
+
+
+def _habits(activity: Activity) -> pl.DataFrame:
     hour = pl.when(pl.col("day").is_not_null()).then(pl.col("wall") % DAY / HOUR)
     return (
-        activity.counted_visits.hstack(activity.measure(places_seen))
-        .group_by("visitor")
-        .agg(
-            visits=pl.len(),
-            dwell=pl.col("dwell").median(),
-            places=pl.col("places").mean(),
-            weekend=(pl.col("day").dt.weekday() > 5).mean(),
-            hour=hour.mean(),
-        )
-        .sort("visitor")
+        with_places_seen(activity)
+        .with_columns(weekend=pl.col("day").dt.weekday() > 5, hour=hour)
+        .group_by("visitor", maintain_order=True)
+        .agg(pl.median("dwell"), pl.mean("places", "weekend", "hour"), visits_made=pl.len())
+        .with_columns(pl.exclude("visitor").cast(pl.Float32))
     )
 
 
 def _visiting(habits: pl.DataFrame) -> Iterator[_Trait]:
-    yield _Trait(habits["visits"].log(), "regulars", weight=1.3)
+    yield _Trait(habits["visits_made"].log(), "regulars", weight=1.3)
     yield _Trait(habits["dwell"].log1p(), "long visits", "short visits")
     yield _Trait(habits["places"].log1p(), "many stops", "few stops")
     yield _Trait(habits["weekend"], "weekends", "weekdays")
@@ -141,15 +149,18 @@ def _category_shares(activity: Activity) -> pl.DataFrame:
     micros = (pl.col("dwell").fill_null(1) * SECOND).cast(pl.Int64)
     stays = stays.select("visitor", micros, category=public.gather(stays["place"]))
     shares = stays.group_by("visitor", "category").agg(pl.col("dwell").sum())
-    return shares.with_columns(pl.col("dwell") / pl.col("dwell").sum().over("visitor")).drop_nulls()
+    share = (pl.col("dwell") / pl.col("dwell").sum().over("visitor")).cast(pl.Float32)
+    return shares.with_columns(share).drop_nulls()
 
 
-MEASURES: list[Question] = [(_category_shares,), (places_seen,)]
+MEASURES: list[Question] = [(_category_shares,), (_habits,)]
 
 
 def _tastes(activity: Attendance, habits: pl.DataFrame) -> Iterator[_Trait]:
     shares = activity.measure(_category_shares)
-    totals = shares.group_by("category").agg(pl.col("dwell").sum().round(6), pl.len())
+    totals = shares.group_by("category").agg(
+        pl.col("dwell").cast(pl.Float64).sum().round(3), pl.len()
+    )
     main = totals.filter(pl.col("len") >= MIN_VISITORS).sort("dwell", "category", descending=True)
     for category in main["category"].head(_CATEGORIES):
         own = habits.select("visitor").join(
@@ -201,14 +212,14 @@ def _clusters(scores: Floats, count: int) -> Ints:
     """k-means, the best of a few starts. Sorting first keeps the ids' order out of the result."""
     from scipy.cluster.vq import kmeans2, vq
 
-    sample = scores[np.argsort(scores @ np.sqrt(np.arange(2, scores.shape[1] + 2)))][
-        :: 1 + len(scores) // _SAMPLE
-    ]
+    along = scores @ np.sqrt(np.arange(2, scores.shape[1] + 2, dtype=scores.dtype))
+    sample = scores[np.argsort(along)[:: 1 + len(scores) // _SAMPLE]]
     count = min(count, len(np.unique(sample, axis=0)))
+    sample = sample.astype(np.float64)
     with warnings.catch_warnings(action="ignore"):  # of a start that leaves a cluster empty
         tries = [kmeans2(sample, count, iter=20, minit="++", rng=seed)[0] for seed in range(5)]
     centres = min(tries, key=lambda centres: (vq(sample, centres)[1] ** 2).sum())
-    return ints(pl.Series(vq(scores, centres)[0]).rank("dense")) - 1
+    return ints(pl.Series(vq(scores, centres.astype(scores.dtype))[0]).rank("dense")) - 1
 
 
 def _names(traits: list[_Trait], centres: list[Floats]) -> list[str]:

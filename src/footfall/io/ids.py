@@ -109,8 +109,10 @@ def in_natural_order(ids: pl.Series) -> pl.Series:
     if len(distinct := ids.drop_nulls().unique()) < 2:
         return distinct
     text = pl.first()
-    keys = text.str.strip_chars_end("0123456789"), text.str.len_bytes(), text
-    return distinct.to_frame().select(text.sort_by(*keys)).to_series()
+    length = text.str.len_bytes().cast(pl.String).str.zfill(8)
+    # One key sorts several times as fast as three. No id has a NUL in it.
+    key = pl.concat_str(text.str.strip_chars_end("0123456789"), length, text, separator="\0")
+    return distinct.gather(distinct.to_frame().select(key).to_series().arg_sort())
 
 
 def categories(ids: pl.Series) -> pl.Series:
@@ -123,8 +125,13 @@ def codes_among(encoded: pl.Series, ids: pl.Series) -> pl.Series:
     own = categories(encoded)
     if own.equals(ids):
         return encoded.to_physical().cast(pl.Int64)
-    lookup = own.cast(pl.Enum(ids), strict=False).to_physical().cast(pl.Int64)
-    return lookup.gather(encoded.to_physical()).alias(encoded.name)
+    return positions_among(own, ids).gather(encoded.to_physical()).alias(encoded.name)
+
+
+def positions_among(names: pl.Series, ids: pl.Series) -> pl.Series:
+    """Only the ids that are named are indexed: there may be millions of others."""
+    at = ids.is_in(names.implode()).arg_true().cast(pl.Int64)
+    return at.gather(names.cast(pl.Enum(ids.gather(at)), strict=False).to_physical())
 
 
 class VisitorNames:

@@ -15,7 +15,7 @@ def stacked(table: str, frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     id_columns, types = _IDS.intersection(SCHEMAS[table].roles), dict[str, pl.DataType]()
     for name in dict.fromkeys(name for frame in frames for name in frame.columns):
         columns = [frame[name] for frame in frames if name in frame.columns]
-        if name in id_columns:
+        if name in id_columns and (len(frames) > 1 or columns[0].dtype != pl.Enum):
             ids = (categories(each) if each.dtype == pl.Enum else each for each in columns)
             types[name] = pl.Enum(in_natural_order(pl.concat(ids)))
         elif len({column.dtype for column in columns}) > 1:

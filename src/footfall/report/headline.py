@@ -9,6 +9,7 @@ import polars as pl
 from footfall.report.facts import Facts
 from footfall.report.privacy import ENOUGH
 from footfall.tables import MIN_VISITORS
+from footfall.visits.activity import Activity
 from footfall.wording import day, duration, listed, percent
 
 _SURE_VISITS = 30  # below this a median or a lift is mostly luck
@@ -39,7 +40,18 @@ def tiles(facts: Facts) -> Iterator[Tile]:
 
 
 def _measured_visitors(facts: Facts, column: str) -> bool:
-    return facts.activity.counted_visits.drop_nulls(column)["visitor"].n_unique() >= MIN_VISITORS
+    return facts.activity.measure(_known).filter(ENOUGH, column=column).height > 0
+
+
+def _known(activity: Activity) -> pl.DataFrame:
+    """How many visitors have a value in each column."""
+    return pl.concat(
+        activity.counted_visits.select(
+            column=pl.lit(name),
+            visitors=pl.col("visitor").filter(pl.col(name).is_not_null()).n_unique(),
+        )
+        for name in ("dwell", "returning")
+    )
 
 
 def findings(facts: Facts) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import calendar
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import polars as pl
@@ -14,6 +14,9 @@ from footfall.report.headline import shown_weeks
 from footfall.report.privacy import ENOUGH, TOO_FEW, coarsened, hidden_note
 from footfall.tables import DAY, HOUR, MIN_VISITORS, SECOND
 from footfall.traffic.coverage import SHIFT
+from footfall.traffic.volume import returns_by_day
+from footfall.visits.activity import Activity
+from footfall.visits.tally import tally
 from footfall.wording import day, duration
 
 _MOST_COLUMNS = 400
@@ -209,16 +212,27 @@ def _weeks(facts: Facts) -> Iterator[Block]:
         yield Table(title="Latest complete weeks", headers=headers, rows=rows)
 
 
+def _returners(activity: Activity, length: str, first: date, last: date) -> pl.DataFrame:
+    visits = activity.counted_visits.filter("returning", pl.col("day").is_between(first, last))
+    return tally(visits.with_columns(pl.col("day").dt.truncate(length)), "day")
+
+
 def _returning(facts: Facts) -> Iterator[Block]:
     """Within the longest stretch between shifts in volume, since a shift changes who is seen."""
     shifts = facts.tables["coverage_flags"].filter(flag=SHIFT)["first_day"]
-    visits = facts.activity.counted_visits.drop_nulls("returning").unique(["visitor", "day"])
-    stretch = shifts.search_sorted(visits["day"], side="right")
-    visits = visits.filter(stretch == stretch.mode().max()) if visits.height else visits
-    weekly = visits["day"].n_unique() <= 84
-    periods = visits.group_by(pl.col("day").dt.truncate("1w" if weekly else "1mo")).agg(
-        rate=pl.col("returning").mean(), visitors=pl.col("visitor").filter("returning").n_unique()
+    days = facts.activity.measure(returns_by_day)
+    if days.is_empty():
+        return
+    days = days.with_columns(stretch=shifts.search_sorted(days["day"], side="right"))
+    longest = days.group_by("stretch").agg(pl.sum("visitors")).sort("visitors", "stretch")
+    days = days.filter(stretch=longest["stretch"][-1])
+    weekly = days["day"].n_unique() <= 84
+    length = "1w" if weekly else "1mo"
+    rates = days.group_by(pl.col("day").dt.truncate(length)).agg(
+        rate=pl.col("visitors").filter("returning").sum() / pl.sum("visitors")
     )
+    returners = facts.activity.measure(_returners, length, *days["day"].sort()[[0, -1]])
+    periods = rates.join(returners.select("day", "visitors"), on="day")
     marks = [
         Mark(f"Week of {day(first)}" if weekly else f"{first:%B %Y}", rate, f"{rate:.0%}")
         for first, rate, _ in periods.filter(ENOUGH).sort("day").tail(12).rows()

@@ -1,14 +1,18 @@
 """From devices to people, by a door counter."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
-from footfall.kernels import ints
+from footfall.kernels import Bools, Ints, ints
 from footfall.tables import DAY
 from footfall.traffic.coverage import SHIFT, coded_flags
 from footfall.traffic.shared import all_days, once, ratio
+from footfall.visits.activity import Activity
 from footfall.visits.attendance import STAFF, VISITOR, Attendance
 from footfall.visits.kinds import FIXED
+from footfall.visits.tally import tally
 
 _SCHEMA = pl.Schema(
     {
@@ -39,7 +43,7 @@ def calibration(activity: Attendance) -> pl.DataFrame:
         all_days(whole)
         .to_frame()
         .with_columns(stretch=stretch)
-        .join(_compared(whole, counts), on="day", how="left")
+        .join(_compared(whole), on="day", how="left")
         .group_by("stretch")
         .agg(
             pl.col("readings", "entries", "staff_entries", "visits").sum(),
@@ -53,47 +57,63 @@ def calibration(activity: Attendance) -> pl.DataFrame:
     )
 
 
-def _compared(activity: Attendance, counts: pl.DataFrame) -> pl.DataFrame:
-    """Entries and visits by day. A reading covers up to the next, but at most the usual step."""
-    readings = counts.group_by("time").agg(pl.col("entries").sum()).sort("time")
+class _Readings(NamedTuple):
+    """The spans that a counter's readings cover: in days if `by_day`, else in microseconds."""
+
+    table: pl.DataFrame  # day, entries
+    begins: Ints
+    ends: Ints
+    usable: Bools
+    by_day: bool
+
+
+def _readings(activity: Attendance) -> _Readings:
+    """A reading covers up to the next, but at most the usual step."""
+    assert activity.door_counts is not None
+    readings = activity.door_counts.group_by("time").agg(pl.col("entries").sum()).sort("time")
     steps, calendar = np.diff(ints(readings["time"])), activity.calendar
-    step = int(np.median(steps)) if len(steps) else DAY
-    arrivals = activity.coded_visits.filter(pl.col("reason").ne_missing(FIXED))
+    step, by_day = int(np.median(steps)) if len(steps) else DAY, True
+    usable = np.ones(readings.height, bool)
     if step >= 0.9 * DAY:
         # Such totals carry a date, which is their first business day. Months differ in length.
         day = (calendar.wall(readings["time"]) // DAY).cast(pl.Date)
-        begins, at, step = ints(day), ints(arrivals["day"]), round(step / DAY)
-        span = ints(all_days(activity))[[0, -1]]
+        begins, step, span = ints(day), round(step / DAY), ints(all_days(activity))[[0, -1]]
         ends = np.append(begins[1:], begins[-1] + step)
         ends = np.where(ends - begins > 1.15 * step, begins + step, ends)
         usable = (begins >= span[0]) & (ends <= span[1] + 1)
+    elif 2 * np.count_nonzero(steps % step == 0) < len(steps):
+        # No beat, so a row for each entry: the counter was on for the whole of its days.
+        day = calendar.days(readings["time"])
+        begins, ends = ints(day), ints(day) + 1
     else:
-        day, begins, at = (
-            calendar.days(readings["time"]),
-            ints(readings["time"]),
-            ints(arrivals["start"]),
-        )
-        if 2 * np.count_nonzero(steps % step == 0) < len(steps):
-            # No beat, so a row for each entry: the counter was on for the whole of its days.
-            begins, at, step = ints(day), ints(arrivals["day"]), 1
-            usable = np.ones(len(begins), bool)
-        else:
-            usable = (begins + step > activity.span[0]) & (begins <= activity.span[1])
+        day, begins, by_day = calendar.days(readings["time"]), ints(readings["time"]), False
         ends = begins + step
-    reading = np.searchsorted(begins, at, "right") - 1
-    covered = (reading >= 0) & (at < ends[reading]) & usable[reading]
-    seen = arrivals.with_columns(day=day.gather(np.maximum(reading, 0))).filter(covered)
-    seen = seen.group_by("day").agg(
-        visits=(pl.col("kind") == VISITOR).sum(), staff_entries=(pl.col("kind") == STAFF).sum()
-    )
-    readings = readings.with_columns(day=day).filter(usable)
-    by_day = (
-        readings.group_by("day")
-        .agg(pl.col("entries").sum(), readings=pl.len())
-        .join(seen, on="day")
-    )
+        usable = (ends > activity.span[0]) & (begins <= activity.span[1])
+    return _Readings(readings.select("entries", day=day), begins, ends, usable, by_day)
+
+
+def _arrivals(activity: Activity, begins: bytes, ends: bytes, by_day: bool) -> pl.DataFrame:
+    """Of all that can walk through a door, by the reading that covers them."""
+    walking = activity.coded_visits.filter(pl.col("reason").ne_missing(FIXED))
+    at = ints(walking["day" if by_day else "start"])
+    reading = np.searchsorted(np.frombuffer(begins, np.int64), at, "right") - 1
+    covered = (reading >= 0) & (at < np.frombuffer(ends, np.int64)[reading])
+    rows = walking.select("visitor", "visit", "kind", reading=reading).filter(covered)
+    return tally(rows, "reading", "kind")
+
+
+def _compared(activity: Attendance) -> pl.DataFrame:
+    """Entries and visits by day."""
+    table, begins, ends, usable, by_day = _readings(activity)
+    seen = activity.measure(_arrivals, begins.tobytes(), ends.tobytes(), by_day)
+    seen = seen.with_columns(day=table["day"].gather(seen["reading"]))
+    seen = seen.filter(usable[ints(seen["reading"])])
+    of_kind = (pl.col("visits").filter(kind=kind).sum() for kind in (VISITOR, STAFF))
+    seen = seen.group_by("day").agg(visits=next(of_kind), staff_entries=next(of_kind))
+    counted = table.filter(usable).group_by("day")
+    days = counted.agg(pl.col("entries").sum(), readings=pl.len()).join(seen, on="day")
     # A day on which either saw nobody is an outage, and says nothing of the factor.
-    return by_day.filter(pl.col("entries") > 0, pl.col("visits") > 0)
+    return days.filter(pl.col("entries") > 0, pl.col("visits") > 0)
 
 
 def people_per_device(activity: Attendance) -> pl.Series:

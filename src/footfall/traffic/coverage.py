@@ -6,7 +6,8 @@ import polars as pl
 from footfall.kernels import Floats, Ints, ints, run_edges
 from footfall.traffic.shared import all_days, once
 from footfall.visits.activity import Activity, of_visits
-from footfall.visits.attendance import STAFF, Attendance, Question
+from footfall.visits.attendance import PASSER_BY, STAFF, VISITOR, Attendance, Question
+from footfall.visits.counts import visits_by_day
 from footfall.visits.tally import tally
 
 SILENT, SHIFT, NO_DATA = "silent sensor", "shift in volume", "no data"
@@ -48,7 +49,7 @@ def coded_flags(activity: Attendance) -> pl.DataFrame:
         )
         return clipped.sort("first_day", "flag", "place")
     origin = int(ints(days)[0])
-    counts = tally(activity.coded_visits.filter(pl.col("kind") != STAFF), "day")
+    counts = visits_by_day(activity, VISITOR, PASSER_BY)
     volume = np.zeros(len(days))
     volume[ints(counts["day"]) - origin] = counts["visits"].to_numpy()
     missing, filled = _days_with_no_data(volume)

@@ -7,6 +7,7 @@ from footfall.traffic.coverage import SILENT, coded_flags
 from footfall.traffic.shared import all_days
 from footfall.traffic.volume import daily
 from footfall.visits.attendance import Attendance
+from footfall.visits.counts import count_of
 
 
 class Exposure:
@@ -14,7 +15,7 @@ class Exposure:
 
     def __init__(self, activity: Attendance) -> None:
         codes = np.arange(len(activity.venue))
-        self._volume = np.array([activity.counted_visits.height])
+        self._volume = np.array([count_of(activity)])
         place = first = stop = codes[:0]
         if activity.calendar.is_dated:
             self._volume = ints(daily(activity)["visits"])

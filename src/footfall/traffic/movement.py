@@ -81,11 +81,16 @@ def paths(activity: Attendance, length: int = 3, top: int = 1000) -> pl.DataFram
 
 def entrances(activity: Attendance) -> pl.DataFrame:
     """Visits by where they came in and went out, where both are known."""
-    counts = tally(activity.counted_visits, "entrance", "exit").drop("rows")
+    counts = activity.measure(_doors).drop("rows")
     return activity.decoded(counts.sort("visits", descending=True, maintain_order=True))
 
 
+def _doors(activity: Activity) -> pl.DataFrame:
+    return tally(activity.counted_visits, "entrance", "exit")
+
+
 MEASURES: list[Question] = [
+    (_doors,),
     *((_place_chains, length) for length in (2, 3)),
     *((_label_chains, column) for column in ("floor", "category")),
 ]

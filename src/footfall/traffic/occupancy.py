@@ -29,18 +29,23 @@ def occupancy(
         raise InputError(
             f"every={quoted(every)} gives over {_MOST_ROWS:,} rows. Give a longer span."
         )
-    present = activity.counted_visits if place is None else activity.measure(_stays_in, place)
-    present = present.select("start", "end", "dwell").drop_nulls()
+    present = activity.measure(_present, place)
     edges = np.arange(begins - begins % step, max(ends, begins + 1) + step, step)
     arrivals, departures = np.sort(ints(present["start"])), np.sort(ints(present["end"]))
-    times = np.sort(np.concatenate([edges, arrivals, departures]), kind="stable")
-    times = times[times <= edges[-1]]
-    level = np.searchsorted(arrivals, times, "right") - np.searchsorted(departures, times, "right")
-    spans = np.searchsorted(times, edges)
-    area = np.add.reduceat(level * np.diff(times, append=times[-1]), spans)[:-1]
-    peak = np.maximum.reduceat(level, spans)[:-1]
-    table = pl.DataFrame({"time": edges[:-1], "mean": area / step, "peak": peak})
+    came, went = (np.searchsorted(times, edges, "right") for times in (arrivals, departures))
+    # Everyone's time up to each edge. The sums may overflow, but their differences are right.
+    so_far = (came - went) * edges
+    so_far += np.append(0, departures.cumsum())[went] - np.append(0, arrivals.cumsum())[came]
+    peak, level = came - went, np.arange(1, len(arrivals) + 1)
+    level -= np.searchsorted(departures, arrivals, "right")
+    np.maximum.at(peak, np.minimum((arrivals - edges[0]) // step, len(edges) - 1), level)
+    table = pl.DataFrame({"time": edges[:-1], "mean": np.diff(so_far) / step, "peak": peak[:-1]})
     return activity.decoded(table if present.height else table.clear())
+
+
+def _present(activity: Activity, place: str | None) -> pl.DataFrame:
+    spans = activity.counted_visits if place is None else _stays_in(activity, place)
+    return spans.select("start", "end").filter(spans["dwell"].is_not_null())
 
 
 def _stays_in(activity: Activity, place: str) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from footfall.kernels import Floats, Ints, ints, kernel
 from footfall.tables import DAY, HOUR
 from footfall.visits.activity import Activity, of_visits
 from footfall.visits.attendance import Attendance
+from footfall.visits.counts import visits_by_day
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -48,7 +49,7 @@ def all_days(activity: Attendance) -> pl.Series:
     first, last = ints(activity.calendar.days(pl.Series(activity.span)))
     if activity.calendar.until is None:
         # A row that lingers past midnight does not make another day of the log.
-        last = ints(activity.coded_visits["day"]).max()
+        last = ints(visits_by_day(activity)["day"]).max()
     return pl.Series("day", np.arange(first, last + 1)).cast(pl.Date)
 
 

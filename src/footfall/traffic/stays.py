@@ -17,9 +17,9 @@ from footfall.traffic.shared import (
 )
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance, Question
+from footfall.visits.counts import MICROS, count_of, dwell_counts, dwell_figures
 from footfall.visits.tally import tally
 
-_MICROS = (pl.col("dwell") * SECOND).round().cast(pl.Int64)
 _FIGURES = ("visits", "visitors", "dwell_median", "dwell_mean", "dwell_total")
 
 
@@ -37,27 +37,12 @@ def _counts(activity: Activity, column: str) -> pl.DataFrame:
 
 
 def _dwells(activity: Activity, column: str) -> pl.DataFrame:
-    """How many visits had each dwell. Rounding keeps these few, and leaves whole seconds alone."""
-    dwell = pl.col("dwell")
-    rounded = pl.when(dwell < 100).then(dwell.round_sig_figs(3)).otherwise(dwell.round())
-    rows = _visits_by(activity, column).lazy().drop_nulls("dwell")
-    counts = rows.group_by("key", rounded).agg(rows=pl.len().cast(pl.Int64), total=_MICROS.sum())
-    return counts.collect()
+    return dwell_counts(_visits_by(activity, column), "key")
 
 
 def _figures(activity: Attendance, column: str) -> pl.DataFrame:
     """Dwell is a visit's whole time there, in seconds."""
-    count, total = pl.col("rows").sum(), pl.col("total").sum() / SECOND
-    lower, upper = (
-        pl.col("dwell").filter(pl.col("rows").cum_sum() > middle).first()
-        for middle in ((count - 1) // 2, count // 2)
-    )
-    dwells = (
-        activity.measure(_dwells, column)
-        .sort("dwell")
-        .group_by("key")
-        .agg(dwell_median=(lower + upper) / 2, dwell_mean=total / count, dwell_total=total)
-    )
+    dwells = dwell_figures(activity.measure(_dwells, column), "key")
     counts = activity.measure(_counts, column)
     return counts.join(dwells, on="key", how="left", maintain_order="left").select("key", *_FIGURES)
 
@@ -109,7 +94,7 @@ def _by_label(activity: Attendance, column: str) -> pl.DataFrame:
     return table.select(
         names.gather(table["key"]),
         *_FIGURES,
-        share=pl.col("visits") / activity.counted_visits.height,
+        share=pl.col("visits") / count_of(activity),
     )
 
 
@@ -121,7 +106,7 @@ def place_days(activity: Attendance) -> pl.DataFrame:
 
 
 def _days(activity: Activity) -> pl.DataFrame:
-    return tally(place_visits(activity).with_columns(_MICROS), "place", "day", total="dwell")
+    return tally(place_visits(activity).with_columns(MICROS), "place", "day", total="dwell")
 
 
 def place_hours(activity: Attendance) -> pl.DataFrame:

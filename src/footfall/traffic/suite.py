@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from footfall import progress
-from footfall.traffic import coverage, movement, pairs, stays, weeks
+from footfall.traffic import coverage, movement, pairs, stays, volume, weeks
 from footfall.traffic.calibration import calibration
 from footfall.traffic.coverage import coverage_flags
 from footfall.traffic.density import MEASURES as DENSITY_MEASURES
@@ -16,6 +16,7 @@ from footfall.traffic.pairs import together
 from footfall.traffic.stays import categories, floors, place_days, place_hours, places
 from footfall.traffic.volume import daily, dwell, hourly, summary, weekday_hours
 from footfall.traffic.weeks import place_weeks, weekly
+from footfall.visits import counts
 from footfall.visits.attendance import Attendance, Question
 
 _Table = Callable[[Attendance], pl.DataFrame]
@@ -30,12 +31,13 @@ _WITH_DATES: tuple[_Table, ...] = (
 
 
 def measures(activity: Attendance) -> list[Question]:
-    """What the tables will ask of the stays."""
+    """What the tables will ask of the parts."""
     always = [*DENSITY_MEASURES, *movement.MEASURES, *pairs.MEASURES, *stays.MEASURES]
+    always += [*counts.MEASURES, *volume.MEASURES]
     if not activity.calendar.is_dated:
         return always
-    of_the_whole = [*coverage.DATED_MEASURES, *weeks.DATED_MEASURES]
-    return always + stays.DATED_MEASURES + of_the_whole * (activity.uncut is None)
+    of_the_whole = [] if activity.uncut else [*coverage.DATED_MEASURES, *weeks.DATED_MEASURES]
+    return [*always, *stays.DATED_MEASURES, *volume.DATED_MEASURES, *of_the_whole]
 
 
 def all_tables(activity: Attendance) -> dict[str, pl.DataFrame]:

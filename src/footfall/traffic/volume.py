@@ -7,29 +7,31 @@ from footfall.tables import HOUR, SECOND
 from footfall.traffic.calibration import people_per_device
 from footfall.traffic.coverage import outside_unheard
 from footfall.traffic.shared import HOUR_OF_DAY, WEEKDAY, all_days, once, ratio
-from footfall.visits.attendance import PASSER_BY, STAFF, Attendance
+from footfall.visits.activity import Activity
+from footfall.visits.attendance import PASSER_BY, STAFF, VISITOR, Attendance, Question
+from footfall.visits.counts import count_of, dwell_counts, dwell_figures, visits_by_day
 from footfall.visits.kinds import FIXED
 from footfall.visits.tally import tally
 
 _PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
-_DWELL_EDGES = (0, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 43200, 86400, 259200)
+_DWELL_EDGES = pl.Series(
+    [0.0, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 43200, 86400, 259200]
+)
 
 
 def summary(activity: Attendance) -> pl.DataFrame:
     """One row of figures for the whole period."""
-    visits, everything = activity.counted_visits, activity.coded_visits
-    passes, staff = everything.filter(kind=PASSER_BY), everything.filter(kind=STAFF)
-    is_fixed = pl.col("reason") == FIXED
-    row = visits.select(
-        visits=pl.len(),
-        visitors=pl.col("visitor").n_unique(),
-        dwell_median=pl.col("dwell").median(),
-        dwell_mean=pl.col("dwell").mean(),
-        passes=passes.height,
-        passers_by=passes["visitor"].n_unique(),
-        staff=staff.filter(~is_fixed)["visitor"].n_unique(),
-        fixed_devices=staff.filter(is_fixed)["visitor"].n_unique(),
-    ).cast({pl.UInt32: pl.Int64, pl.Int32: pl.Int64})
+    dwells = dwell_figures(activity.measure(_dwells, None), "day")
+    row = pl.select(
+        visits=count_of(activity),
+        visitors=count_of(activity, VISITOR, "visitors"),
+        dwell_median=dwells["dwell_median"].max(),
+        dwell_mean=dwells["dwell_mean"].max(),
+        passes=count_of(activity, PASSER_BY),
+        passers_by=count_of(activity, PASSER_BY, "visitors"),
+        staff=count_of(activity, STAFF, "visitors"),
+        fixed_devices=count_of(activity, FIXED, "visitors"),
+    ).cast({pl.Int32: pl.Int64, pl.Null: pl.Float64})
     days = daily(activity) if activity.calendar.is_dated else row.with_columns(_undated(row))
     measured = pl.col("capture_rate").is_not_null()
     captured, passed = (pl.col(name).filter(measured).sum() for name in ("visits", "passes"))
@@ -55,15 +57,13 @@ def _capture_rate(is_measured: bool | pl.Expr) -> pl.Expr:
 @once
 def daily(activity: Attendance) -> pl.DataFrame:
     """A row for each business day, with its new and returning visitors and its capture rate."""
-    visits, passes = activity.counted_visits, activity.coded_visits.filter(kind=PASSER_BY)
     table = over_time(activity, "day").drop("days")
-    known = visits.drop_nulls("returning")
-    for name, rows, count in (
-        ("new", known.filter(~pl.col("returning")), "visitors"),
-        ("returning", known.filter("returning"), "visitors"),
-        ("passes", passes, "visits"),
+    known, passes = activity.measure(returns_by_day), visits_by_day(activity, PASSER_BY)
+    for counts in (
+        known.filter(~pl.col("returning")).select("day", new="visitors"),
+        known.filter("returning").select("day", returning="visitors"),
+        passes.rename({"visits": "passes"}),
     ):
-        counts = tally(rows, "day").select("day", pl.col(count).alias(name))
         table = table.join(counts, on="day", how="left", maintain_order="left")
     is_known = pl.col("day") >= known.select(pl.col("day").min()).to_series()
     table = table.with_columns(
@@ -77,59 +77,93 @@ def daily(activity: Attendance) -> pl.DataFrame:
     )
 
 
+def returns_by_day(activity: Activity) -> pl.DataFrame:
+    return tally(activity.counted_visits, "day", "returning")
+
+
 def over_time(activity: Attendance, every: str = "day") -> pl.DataFrame:
     """Visits, visitors and dwell by day, week, month or year. `day` is each period's first."""
     length = _PERIODS[parsed("every", every, one_of(*_PERIODS))]
-    period = pl.col("day").dt.truncate(length)
-    visits = activity.counted_visits.select("visitor", "visit", "dwell", "day")
     by_day = all_days(activity).to_frame().with_columns(factor=people_per_device(activity))
-    by_day = by_day.join(tally(visits, "day"), on="day", how="left", maintain_order="left")
+    by_day = by_day.join(visits_by_day(activity, VISITOR), "day", "left", maintain_order="left")
     people = pl.col("visits").fill_null(0) * pl.col("factor")
-    periods = by_day.group_by(period, maintain_order=True).agg(
+    periods = by_day.group_by(pl.col("day").dt.truncate(length), maintain_order=True).agg(
         days=pl.len(), people=pl.when(~people.has_nulls()).then(people.sum().round().cast(pl.Int64))
     )
-    visits = visits.with_columns(period)
-    dwells = visits.group_by("day").agg(dwell_median=pl.col("dwell").median())
+    activity.prepare([(_counts, length), (_dwells, length)])
+    dwells = dwell_figures(activity.measure(_dwells, length), "day")
     return (
-        periods.join(tally(visits, "day"), on="day", how="left", maintain_order="left")
+        periods.join(counts_by_period(activity, length), "day", "left", maintain_order="left")
         .join(dwells, on="day", how="left", maintain_order="left")
         .select("day", "days", pl.col("visits", "visitors").fill_null(0), "people", "dwell_median")
     )
 
 
+def counts_by_period(activity: Attendance, length: str) -> pl.DataFrame:
+    return activity.measure(_counts, length)
+
+
+def _in_periods(activity: Activity, length: str | None) -> pl.DataFrame:
+    """With no length, all are in one."""
+    period = pl.col("day").dt.truncate(length) if length else pl.lit(0)
+    return activity.counted_visits.select("visitor", "visit", "dwell", day=period)
+
+
+def _counts(activity: Activity, length: str) -> pl.DataFrame:
+    return tally(_in_periods(activity, length), "day")
+
+
+def _dwells(activity: Activity, length: str | None) -> pl.DataFrame:
+    return dwell_counts(_in_periods(activity, length), "day")
+
+
 def hourly(activity: Attendance, every: float | str = "1h") -> pl.DataFrame:
     """Arrivals in each hour, or other span, that had any."""
     length = max(1, round(parsed("every", every, seconds) * SECOND))
-    visits = activity.counted_visits.with_columns(time=pl.col("start") - pl.col("wall") % length)
-    slot = visits["time"].rank("dense")
-    counts = tally(visits.with_columns(slot=slot), "slot")
-    counts = counts.with_columns(time=visits["time"].unique().sort())
-    return activity.decoded(counts.select("time", "visits", "visitors"))
+    return activity.decoded(activity.measure(_arrivals, length).drop("rows"))
+
+
+def _arrivals(activity: Activity, length: int) -> pl.DataFrame:
+    time = pl.col("start") - pl.col("wall") % length
+    return tally(activity.counted_visits.select("visitor", "visit", time=time), "time")
 
 
 def weekday_hours(activity: Attendance, hours: int = 1) -> pl.DataFrame:
     """Arrivals by weekday (Monday is 1) and block of hours, in all and on an average such day."""
     days = daily(activity).filter(pl.col("visits") > 0).group_by(WEEKDAY).len("days")
-    first_hour = activity.calendar.day_start // HOUR
-    block = ((HOUR_OF_DAY - first_hour) % 24 // hours * hours + first_hour) % 24
-    visits = activity.counted_visits.with_columns(WEEKDAY, hour=block)
     return (
-        tally(visits, "weekday", "hour")
+        activity.measure(_weekday_hours, hours)
         .join(days, on="weekday", maintain_order="left")
         .select("weekday", "hour", "visits", "visitors", visits_per_day=ratio("visits", "days"))
     )
 
 
+def _weekday_hours(activity: Activity, hours: int) -> pl.DataFrame:
+    first_hour = activity.calendar.day_start // HOUR
+    block = ((HOUR_OF_DAY - first_hour) % 24 // hours * hours + first_hour) % 24
+    return tally(activity.counted_visits.with_columns(WEEKDAY, hour=block), "weekday", "hour")
+
+
 def dwell(activity: Attendance) -> pl.DataFrame:
     """How many visits lasted from `at_least` to `under` so many seconds."""
-    edges = pl.Series(_DWELL_EDGES, dtype=pl.Float64)
-    visits = activity.counted_visits.drop_nulls("dwell")
-    band = edges.search_sorted(visits["dwell"], side="right").cast(pl.Int64) - 1
-    counts = tally(visits.with_columns(band=band), "band")
+    counts = activity.measure(_bands)
     return counts.select(
-        at_least=edges.gather(counts["band"]),
-        under=edges.shift(-1).gather(counts["band"]),
+        at_least=_DWELL_EDGES.gather(counts["band"]),
+        under=_DWELL_EDGES.shift(-1).gather(counts["band"]),
         visits="visits",
         visitors="visitors",
-        share=pl.col("visits") / visits.height,
+        share=pl.col("visits") / pl.col("visits").sum(),
     )
+
+
+def _bands(activity: Activity) -> pl.DataFrame:
+    visits = activity.counted_visits.select("visitor", "visit", "dwell").drop_nulls()
+    band = _DWELL_EDGES.search_sorted(visits["dwell"], side="right").cast(pl.Int64) - 1
+    return tally(visits.with_columns(band=band), "band")
+
+
+MEASURES: list[Question] = [(_dwells, None), (_arrivals, HOUR), (_bands,)]
+DATED_MEASURES: list[Question] = [
+    *((_counts, "1d"), (_dwells, "1d"), (_counts, "1w")),
+    *((returns_by_day,), (_weekday_hours, 1)),
+]

@@ -7,8 +7,10 @@ import polars as pl
 from footfall.tables import DAY
 from footfall.traffic.coverage import NO_DATA, SHIFT, SILENT, coded_flags, flagged_days
 from footfall.traffic.shared import WEEK, all_days, once, place_visits, ratio
+from footfall.traffic.volume import counts_by_period
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance, Question
+from footfall.visits.counts import visits_by_day
 from footfall.visits.tally import tally
 
 _WEEKS_BACK = {"week": 1, "year": 52}  # 52 weeks, so that weekdays match
@@ -23,7 +25,7 @@ def weekly(activity: Attendance) -> pl.DataFrame:
     """
     if activity.uncut is not None:
         return _within(weekly(activity.uncut), activity)
-    counts = tally(activity.counted_visits.with_columns(WEEK), "week").drop("rows")
+    counts = counts_by_period(activity, "1w").rename({"day": "week"}).drop("rows")
     weeks = _complete_weeks(activity).join(counts, on="week", how="left").fill_null(0)
     return _compared(weeks.with_columns(place=pl.lit(-1, pl.Int64)), activity).drop("place")
 
@@ -54,11 +56,13 @@ def _within(weeks: pl.DataFrame, activity: Attendance) -> pl.DataFrame:
 @once
 def _complete_weeks(activity: Attendance) -> pl.DataFrame:
     calendar, days = activity.calendar, all_days(activity)
-    arrivals = (activity.coded_visits["wall"] - calendar.day_start) % DAY
     edges = calendar.wall(pl.Series(activity.span)) - calendar.day_start
     begins, ends = (edges - days[[0, -1]].to_physical().cast(pl.Int64) * DAY).to_list()
-    lacking = [(arrivals < begins).sum(), (arrivals > ends).sum()]
-    starts_late, ends_early = (count > DAY_MAY_LACK * len(arrivals) for count in lacking)
+    arrivals = activity.measure(_arrivals_beyond, begins, ends)
+    lacking = (arrivals.filter(side)["visits"].sum() for side in ("earlier", "later"))
+    starts_late, ends_early = (
+        count > DAY_MAY_LACK * int(arrivals["visits"].sum()) for count in lacking
+    )
     whole = days[int(starts_late) : len(days) - int(ends_early)].to_frame()
     # A log that stops on Saturday night lacks nothing if the venue never opens on Sundays.
     ever = _weekdays_seen(activity.whole) if len(all_days(activity.whole)) >= 14 else set(range(7))
@@ -72,8 +76,15 @@ def _complete_weeks(activity: Attendance) -> pl.DataFrame:
     )
 
 
+def _arrivals_beyond(activity: Activity, begins: int, ends: int) -> pl.DataFrame:
+    """By whether they come earlier in their day than one time, or later than another."""
+    time = (pl.col("wall") - activity.calendar.day_start) % DAY
+    sides = {"earlier": time < begins, "later": time > ends}
+    return tally(activity.coded_visits.select("visitor", "visit", **sides), *sides)
+
+
 def _weekdays_seen(activity: Attendance) -> set[int]:
-    return set(activity.coded_visits["day"].unique().dt.weekday() - 1)
+    return set(visits_by_day(activity)["day"].dt.weekday() - 1)
 
 
 def _compared(weeks: pl.DataFrame, activity: Attendance) -> pl.DataFrame:

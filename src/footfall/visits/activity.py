@@ -1,14 +1,14 @@
 """Visits and stays with their venue, all in memory: what every capability starts from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import polars as pl
 
-from footfall.kernels import ints
+from footfall.kernels import Ints, ints
 from footfall.tables import SECOND
 from footfall.visits.attendance import (
     VISITOR,
@@ -20,40 +20,72 @@ from footfall.visits.attendance import (
 from footfall.visits.routes import find_routes
 
 LENGTH = pl.when(pl.col("end") > pl.col("start")).then((pl.col("end") - pl.col("start")) / SECOND)
+VISITS = [
+    *("visitor", "visit", "start", "end", "kind", "reason", "day", "dwell", "returning"),
+    *("entrance", "exit"),
+]
 _STAYS = ["visitor", "visit", "place", "start", "end", "dwell", "kind"]
+
+
+class Found(Protocol):
+    """Rows that each have a `visit`. They are asked for only when they are needed."""
+
+    @property
+    def stays(self) -> pl.DataFrame: ...
+    @property
+    def heard(self) -> pl.DataFrame: ...
+    @property
+    def fixes(self) -> pl.DataFrame | None: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Activity(Attendance):
     """The result of `find_visits`. Read `visits` and `stays`, or pass it to `footfall.traffic`."""
 
-    coded_stays: pl.DataFrame
-    heard: pl.DataFrame  # the rows at any place, as logged: before any contest for their time
-    fixes: pl.DataFrame | None  # positions, with their visit
+    coded_visits: pl.DataFrame
+    found: Found
 
     @classmethod
-    def of(
-        cls, came: Attendance, stays: pl.DataFrame, heard: pl.DataFrame, fixes: pl.DataFrame | None
-    ) -> Self:
-        """With those of the rows that belong to its visits."""
-        visits, uncut = came.coded_visits, came.uncut and cls.of(came.uncut, stays, heard, fixes)
-        return cls(
-            **came.facts(uncut=uncut),
-            coded_stays=of_visits(stays, visits, "visitor", "kind")
-            .with_columns(dwell=LENGTH)
-            .select(_STAYS),
-            heard=of_visits(heard, visits, "visitor"),
-            fixes=None if fixes is None else of_visits(fixes, visits, "visitor"),
-        )
+    def of(cls, came: Attendance, visits: pl.DataFrame, found: Found) -> Self:
+        """With those of the visits that lie in its period."""
+        if came.uncut is None:
+            return cls(**came.facts(), coded_visits=visits, found=found)
+        own, uncut = visits.filter(came.calendar.in_period), cls.of(came.uncut, visits, found)
+        return cls(**came.facts(uncut=uncut), coded_visits=own, found=found)
 
     def __repr__(self) -> str:
         return f"Activity({self.coded_visits.height:,} visits, {self.coded_stays.height:,} stays)"
+
+    @property
+    def visits(self) -> pl.DataFrame:
+        """visitor, visit, start, end, kind, reason, day, dwell, returning, entrance, exit."""
+        return self.decoded(self.coded_visits.select(VISITS))
 
     @property
     def stays(self) -> pl.DataFrame:
         """visitor, visit, place, start, end, dwell, kind. An unmeasured end is null."""
         measured = pl.when(pl.col("dwell").is_not_null()).then("end")
         return self.decoded(self.coded_stays.with_columns(end=measured))
+
+    @cached_property
+    def counted_visits(self) -> pl.DataFrame:
+        """The visits that figures count: no staff and no passes."""
+        return self.coded_visits.filter(kind=VISITOR)
+
+    @cached_property
+    def coded_stays(self) -> pl.DataFrame:
+        stays = of_visits(self.found.stays, self.coded_visits, "visitor", "kind")
+        return stays.with_columns(dwell=LENGTH).select(_STAYS)
+
+    @cached_property
+    def heard(self) -> pl.DataFrame:
+        """The rows at any place, as logged: before any contest for their time."""
+        return of_visits(self.found.heard, self.coded_visits, "visitor")
+
+    @cached_property
+    def fixes(self) -> pl.DataFrame | None:
+        fixes = self.found.fixes
+        return None if fixes is None else of_visits(fixes, self.coded_visits, "visitor")
 
     @cached_property
     def counted_stays(self) -> pl.DataFrame:
@@ -70,31 +102,32 @@ class Activity(Attendance):
         yield self
 
     def over_rows(
-        self, work: Measure, groups: Sequence[pl.DataFrame], *arguments: Any
+        self, work: Measure, spans: Sequence[tuple[int, int]], *arguments: Any
     ) -> list[pl.DataFrame]:
-        def logged(visits: pl.DataFrame) -> Logged:
+        def logged(span: tuple[int, int]) -> Logged:
+            visits = self.counted_visits.filter(pl.col("start").is_between(*span, "left"))
             presence = of_visits(self.heard, visits).filter(~pl.col("is_fix"))
             return Logged(presence, None if self.fixes is None else of_visits(self.fixes, visits))
 
-        return [work(logged(visits), *arguments) for visits in groups]
+        return [work(logged(span), *arguments) for span in spans]
+
+    def visits_with(self, column: str, values: Ints, *columns: str) -> pl.DataFrame:
+        is_wanted = self.coded_visits[column].is_in(pl.Series(values, dtype=pl.Int64).implode())
+        return self.coded_visits.select(columns).filter(is_wanted)
+
+    def joined(self, extra: pl.DataFrame) -> Self:
+        visits = self.coded_visits.join(extra, extra.columns[0], "left", maintain_order="left")
+        return replace(self, coded_visits=visits)
 
 
 def of_visits(rows: pl.DataFrame, visits: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """The rows that belong to some visits, with those of the visits' columns that they lack."""
     own, wanted = ints(rows["visit"]), ints(visits["visit"])
-    position = np.full(max(own.max(initial=0), wanted.max(initial=0)) + 1, -1, np.int32)
-    position[wanted] = np.arange(len(wanted))
-    at = position[own]
+    low = min(own.min(initial=1 << 62), wanted.min(initial=1 << 62))
+    position = np.full(max(own.max(initial=low), wanted.max(initial=low)) - low + 1, -1, np.int32)
+    position[wanted - low] = np.arange(len(wanted))
+    at = position[own - low]
     if at.min(initial=0) < 0:
         rows, at = rows.filter(at >= 0), at[at >= 0]
     lacking = [name for name in columns if name not in rows.columns]
     return rows.hstack(visits.select(lacking)[pl.Series(at.view(np.uint32))]) if lacking else rows
-
-
-def places_seen(activity: Activity) -> pl.DataFrame:
-    """A measure: for each counted visit in turn, the number of `places` on its route."""
-    seen = activity.routes.group_by("visit").agg(places=pl.col("place").n_unique())
-    visits = activity.counted_visits.select("visit")
-    return visits.join(seen, on="visit", how="left", maintain_order="left").select(
-        pl.col("places").fill_null(0)
-    )

@@ -1,13 +1,12 @@
-"""Who came and when: every visit, with its venue. The stays may be too many to hold at once."""
+"""Who came and where they went, whether or not their visits and stays fit in memory."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import polars as pl
 
-from footfall.kernels import Floats
+from footfall.kernels import Floats, Ints
 from footfall.tables import RowCounts
 from footfall.venue.venue import Venue
 from footfall.visits.calendar import Calendar
@@ -33,13 +32,12 @@ class Logged(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Attendance:
-    """What is known of a log with none of its stays in memory.
+    """What holds for a whole log. Whatever needs its visits is a measure, or goes through `parts`.
 
-    In `coded_` frames visitors and places are codes and times are microseconds. They are sorted by
-    visitor and time. Whatever needs stays is a measure, or goes through `parts`.
+    In coded frames visitors and places are codes and times are microseconds. They are sorted by
+    visitor and time.
     """
 
-    coded_visits: pl.DataFrame
     visitor_ids: pl.Series
     venue: Venue
     calendar: Calendar
@@ -56,16 +54,6 @@ class Attendance:
     def whole(self) -> Self:
         """Before --from and --to: coverage and comparisons need what lies round the period."""
         return self.uncut or self
-
-    @property
-    def visits(self) -> pl.DataFrame:
-        """visitor, visit, start, end, kind, reason, day, dwell, returning, entrance, exit."""
-        return self.decoded(self.coded_visits.drop("wall", "rows"))
-
-    @cached_property
-    def counted_visits(self) -> pl.DataFrame:
-        """The visits that figures count: no staff and no passes."""
-        return self.coded_visits.filter(kind=VISITOR)
 
     def decoded(self, coded: pl.DataFrame) -> pl.DataFrame:
         """The user's ids for codes, and typed times for microseconds, by column name."""
@@ -85,7 +73,7 @@ class Attendance:
         return self._answers[question]
 
     def prepare(self, questions: Iterable[Question]) -> None:
-        """Take several measures at once, so that stays on disk are read only once."""
+        """Take several measures at once, so that parts on disk are read only once."""
         if new := [each for each in dict.fromkeys(questions) if each not in self._answers]:
             self._answers.update(zip(new, self.answer(new), strict=True))
 
@@ -97,9 +85,17 @@ class Attendance:
         raise NotImplementedError
 
     def over_rows(
-        self, work: Measure, groups: Sequence[pl.DataFrame], *arguments: Any
+        self, work: Measure, spans: Sequence[tuple[int, int]], *arguments: Any
     ) -> list[pl.DataFrame]:
-        """`work(logged, *arguments)` for each group of visits (visit, start) close in time."""
+        """`work(logged, *arguments)` for the counted visits that begin within each span of time."""
+        raise NotImplementedError
+
+    def visits_with(self, column: str, values: Ints, *columns: str) -> pl.DataFrame:
+        """Some columns of the coded visits that have one of these `visitor` codes or numbers."""
+        raise NotImplementedError
+
+    def joined(self, extra: pl.DataFrame) -> Self:
+        """With further columns for measures to use, by the first: `visit` or `visitor`."""
         raise NotImplementedError
 
     def facts(self, **changed: Any) -> dict[str, Any]:

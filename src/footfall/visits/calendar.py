@@ -63,6 +63,12 @@ class Calendar:
     def is_dated(self) -> bool:
         return not self.clock.elapsed
 
+    @property
+    def in_period(self) -> pl.Expr:
+        """Whether a visit's `start` lies between --from and --to."""
+        since, until = (-1 << 62 if self.since is None else self.since), self.until
+        return pl.col("start").is_between(since, 1 << 62 if until is None else until, "left")
+
     def wall(self, times: pl.Series) -> pl.Series:
         return times.to_frame().lazy().select(self.clock.to_wall(pl.first())).collect().to_series()
 

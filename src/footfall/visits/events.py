@@ -4,6 +4,7 @@ import polars as pl
 
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
+from footfall.kernels import Ints, ints
 from footfall.tables import MINUTE, SECOND
 from footfall.visits.attendance import PASSER_BY, STAFF, Attendance
 
@@ -55,9 +56,19 @@ def _linked(links: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     return links.select(pl.col("id").cast(pl.String), device=codes_among(links["visitor"], ids))
 
 
+def staff_among(activity: Attendance, visitors: Ints) -> pl.Series:
+    """Codes, in any period."""
+    kinds = activity.whole.visits_with("visitor", visitors, "visitor", "kind")
+    return kinds.filter(kind=STAFF)["visitor"].unique()
+
+
 def _owners(devices: pl.DataFrame, activity: Attendance) -> pl.DataFrame:
-    visits = activity.coded_visits.filter(pl.col("kind") != PASSER_BY)
-    staff = activity.whole.coded_visits.filter(kind=STAFF)["visitor"].unique().implode()
+    codes = ints(devices["device"].unique())
+    visits = activity.visits_with("visitor", codes, "visitor", "visit", "start", "end", "kind")
+    visits, staff = (
+        visits.filter(pl.col("kind") != PASSER_BY),
+        staff_among(activity, codes).implode(),
+    )
     spans = visits.select("visit", "start", "end", device="visitor")
     lead = round(activity.rules.visit_gap * SECOND)
     # The first visit that had not yet ended: so one under way wins over the next.

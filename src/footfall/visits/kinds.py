@@ -4,7 +4,7 @@ import polars as pl
 
 from footfall.inputs import Inputs
 from footfall.io.ids import codes_among
-from footfall.tables import DAY, HOUR
+from footfall.tables import HOUR
 from footfall.visits.attendance import KIND, PASSER_BY, STAFF, VISITOR
 from footfall.visits.calendar import Calendar
 from footfall.visits.rules import Rules
@@ -33,13 +33,17 @@ def with_fixed_devices(
 
 
 def with_kinds(
-    runs: pl.DataFrame, inputs: Inputs, ids: pl.Series, staff_hours: float
+    runs: pl.DataFrame, listed: pl.DataFrame, staff_hours: float, is_short: bool
 ) -> pl.DataFrame:
-    """Add each run's kind, and the reason where it is not a visitor's."""
-    staff = pl.DataFrame(schema={"visitor": pl.Int64, "reason": pl.String})
+    """Add each run's kind, and the reason where it is not a visitor's.
+
+    The visitors table, as `listed_staff` gives it, overrules detection both ways.
+    """
+    staff = [listed.filter("staff").select("visitor", reason=pl.lit(LISTED))]
     if staff_hours and runs["inside"].any():
-        staff = _detect_staff(runs, staff_hours)
-    runs = runs.join(_as_listed(staff, inputs, ids), "visitor", how="left", maintain_order="left")
+        detected = _detect_staff(runs, staff_hours, WORKING_DAYS - is_short)
+        staff.append(detected.join(listed, on="visitor", how="anti"))
+    runs = runs.join(pl.concat(staff), "visitor", how="left", maintain_order="left")
     is_staff = pl.col("reason").is_not_null()
     kind = pl.when(is_staff).then(pl.lit(STAFF, KIND)).when("inside").then(pl.lit(VISITOR, KIND))
     return runs.with_columns(
@@ -48,12 +52,11 @@ def with_kinds(
     )
 
 
-def _detect_staff(runs: pl.DataFrame, staff_hours: float) -> pl.DataFrame:
+def _detect_staff(runs: pl.DataFrame, staff_hours: float, days: int) -> pl.DataFrame:
     """visitor, reason: for devices that work here or are installed here."""
     visits = runs.select("visitor", "start", "end", "day").filter(runs["inside"])
     fixed = runs.filter("is_fixed").select("visitor", reason=pl.lit(FIXED))
-    short_log = visits.select(pl.col("end").max() - pl.col("start").min() < 7 * DAY).item()
-    workers = _working(_days(visits), staff_hours * HOUR, WORKING_DAYS - short_log)
+    workers = _working(_days(visits), staff_hours * HOUR, days)
     found = pl.concat([fixed, workers.with_columns(reason=pl.lit(LONG_DAYS))])
     return found.unique("visitor", keep="first")
 
@@ -102,11 +105,11 @@ def _working(days: pl.DataFrame, long_day: float, needed: int) -> pl.DataFrame:
     )
 
 
-def _as_listed(detected: pl.DataFrame, inputs: Inputs, ids: pl.Series) -> pl.DataFrame:
-    """The visitors table overrules detection, both ways. It may name a visitor by a login."""
+def listed_staff(inputs: Inputs, ids: pl.Series) -> pl.DataFrame:
+    """visitor (a code among `ids`), staff: what the visitors table says. It may name a login."""
     table, links = inputs.rows("visitors"), inputs.rows("links")
     if table is None or "staff" not in table.columns:
-        return detected
+        return pl.DataFrame(schema={"visitor": pl.Int64, "staff": pl.Boolean})
     listed = table.select("staff", visitor=codes_among(table["visitor"], ids))
     if links is not None:
         devices = links.select(
@@ -114,6 +117,4 @@ def _as_listed(detected: pl.DataFrame, inputs: Inputs, ids: pl.Series) -> pl.Dat
         )
         logins = table.select("staff", id=pl.col("visitor").cast(pl.String))
         listed = pl.concat([listed, logins.join(devices, on="id").drop("id")])
-    said = listed.drop_nulls().group_by("visitor").agg(pl.col("staff").any())
-    staff = said.filter("staff").select("visitor", reason=pl.lit(LISTED))
-    return pl.concat([staff, detected.join(said, on="visitor", how="anti")])
+    return listed.drop_nulls().group_by("visitor").agg(pl.col("staff").any())

@@ -7,7 +7,7 @@ from footfall.visits.calendar import Calendar
 RETURN_DAYS = 30
 
 
-def with_returns(runs: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
+def with_returns(runs: pl.DataFrame, calendar: Calendar, first_day: int) -> pl.DataFrame:
     """Inside on an earlier day within the window; unknown until the log is that old."""
     if not calendar.is_dated:
         return runs.with_columns(
@@ -15,7 +15,7 @@ def with_returns(runs: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
             for name, dtype in (("day", pl.Date), ("returning", pl.Boolean))
         )
     day = pl.col("day").to_physical()
-    known_from = runs.select(day.min()).item() + RETURN_DAYS
+    known_from = first_day + RETURN_DAYS
     visits = runs.filter("inside")
     last_day = calendar.days(visits["end"]).to_physical()
     same_visitor = (pl.col("visitor").diff() == 0).fill_null(False)

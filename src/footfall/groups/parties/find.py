@@ -9,13 +9,14 @@ import polars as pl
 from footfall import progress
 from footfall.groups.parties.echoes import Noise
 from footfall.groups.parties.links import Links, join_links
-from footfall.groups.parties.periods import ALWAYS, find_periods
+from footfall.groups.parties.periods import ALWAYS, find_periods, rows_by_minute
 from footfall.groups.parties.timing import Timing
 from footfall.groups.parties.walking import walking_links
 from footfall.io.sheet import Source
 from footfall.kernels import ints
 from footfall.tracks.tracks import as_tracks
 from footfall.venue.projection import Projection
+from footfall.visits import counts
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance, Logged
 from footfall.visits.find import load_activity
@@ -47,43 +48,45 @@ def find_parties(
 
 def coded_parties(activity: Attendance, settled: Settled | None = None) -> pl.DataFrame:
     progress.step("Finding parties")
-    visits = activity.counted_visits.select("visitor", "start", "end", "visit")
-    number = ints(visits["visit"])
-    visitor = np.full(number.max(initial=-1) + 1, -1)
-    visitor[number] = ints(visits["visitor"])
-    links = pl.concat([_NO_LINKS, *_links(activity, settled)]).sort("first", "second")
-    party, confidence = join_links(
-        Links(*(column.to_numpy(writable=True) for column in links)), visitor
+    links = pl.concat([_within(_NO_LINKS, 0, 0), *_links(activity, settled)]).sort(
+        "first", "second"
     )
-    members = visits.with_columns(party=party[number], confidence=confidence[number].round(4))
+    linked = ints(pl.concat([links["first"], links["second"]]).unique())
+    visits = activity.visits_with("visit", linked, "visitor", "start", "end", "visit")
+    number, start = ints(visits["visit"]), ints(visits["start"])
+    first, second = (np.searchsorted(number, ints(links[side])) for side in ("first", "second"))
+    earlier = np.minimum(start[first], start[second])
+    own = (ints(links["since"]) <= earlier) & (earlier < ints(links["until"]))
+    kept = Links(first[own], second[own], links["chance"].to_numpy()[own])
+    party, confidence = join_links(kept, ints(visits["visitor"]))
+    members = visits.with_columns(party=party, confidence=confidence.round(4))
     members = members.filter(pl.len().over("party") > 1)
     order = pl.struct(pl.col("start").min().over("party"), "party").rank("dense").cast(pl.Int64)
     return members.select(order.alias("party"), pl.exclude("party")).sort("party", "visitor")
 
 
 def _links(activity: Attendance, settled: Settled | None) -> Iterator[pl.DataFrame]:
-    if activity.counted_visits["visitor"].n_unique() < 2:
+    activity.prepare([(rows_by_minute,), *counts.MEASURES])
+    if counts.count_of(activity, what="visitors") < 2:
         return
-    visits = activity.counted_visits.select("visit", "start", "rows")
-    start = np.zeros(ints(visits["visit"]).max(initial=-1) + 1, np.int64)
-    start[ints(visits["visit"])] = ints(visits["start"])
-
-    def beginning(links: pl.DataFrame, since: int, until: int) -> pl.DataFrame:
-        earlier = np.minimum(start[ints(links["first"])], start[ints(links["second"])])
-        return links.filter((since <= earlier) & (earlier < until))
-
-    if settled is not None:
-        yield beginning(_as_links(settled.members), -ALWAYS, settled.until)
-        visits = visits.filter(pl.col("start") >= settled.rows_from)
-    periods = list(find_periods(visits, -ALWAYS if settled is None else settled.until))
-    groups, noise, projection = [each.visits for each in periods], None, activity.venue.projection
+    if settled is None:
+        periods = list(find_periods(activity))
+    else:
+        yield _within(_as_links(settled.members), -ALWAYS, settled.until)
+        periods = list(find_periods(activity, settled.until, settled.rows_from))
+    spans, noise = [period.span for period in periods], None
     if len(periods) > 1 and "presence" in activity.row_counts:
         # Finding the noise costs as much as a period's links, so the first period stands for all.
-        found = activity.over_rows(_noise, groups[:1])[0]
+        found = activity.over_rows(_noise, spans[:1])[0]
         noise = Noise(*found.row(0)) if found.height else None
-    found_links = activity.over_rows(_likely_links, groups, projection, noise)
+    found_links = activity.over_rows(_likely_links, spans, activity.venue.projection, noise)
     for period, links in zip(periods, found_links, strict=True):
-        yield beginning(links, period.since, period.until)
+        yield _within(links, period.since, period.until)
+
+
+def _within(links: pl.DataFrame, since: int, until: int) -> pl.DataFrame:
+    """Marked with the times between which a link's earlier visit must begin."""
+    return links.with_columns(since=pl.lit(since, pl.Int64), until=pl.lit(until, pl.Int64))
 
 
 def _as_links(members: pl.DataFrame) -> pl.DataFrame:

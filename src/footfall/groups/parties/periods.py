@@ -11,7 +11,10 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import ints
-from footfall.tables import HOUR
+from footfall.tables import HOUR, MINUTE
+from footfall.visits.activity import Activity
+from footfall.visits.attendance import Attendance
+from footfall.visits.tally import tally
 
 ALWAYS = 1 << 62
 ROWS_A_PERIOD = 1_500_000  # the last has up to twice as many
@@ -23,25 +26,30 @@ class Period(NamedTuple):
 
     since: int
     until: int
-    visits: pl.DataFrame
+    span: tuple[int, int]  # of the starts of the visits that it looks at
 
 
-def find_periods(visits: pl.DataFrame, since: int) -> Iterator[Period]:
-    """From visit, start and rows. Visits before `since` are only a margin."""
-    visits = visits.sort("start", "visit")
-    start, before = ints(visits["start"]), np.append(0, ints(visits["rows"]).cumsum())
-    first = np.searchsorted(start, since)
-    if first == len(start):
+def find_periods(
+    activity: Attendance, since: int = -ALWAYS, rows_from: int = -ALWAYS
+) -> Iterator[Period]:
+    """Visits from `rows_from` up to `since` are only a margin."""
+    minutes = activity.measure(rows_by_minute).filter(pl.col("minute") >= rows_from // MINUTE)
+    start, before = ints(minutes["minute"]) * MINUTE, np.append(0, ints(minutes["total"]).cumsum())
+    if (first := np.searchsorted(start, since - MINUTE, "right")) == len(start):
         return
     marks = np.arange(before[first], before[-1] - ROWS_A_PERIOD + 1, ROWS_A_PERIOD)[1:]
     inner = np.unique(start[np.searchsorted(before, marks, "right") - 1])
-    edges = [since, *inner[inner > start[first]].tolist(), ALWAYS]
-    for begins, ends in pairwise(edges):
-        low, high = np.searchsorted(start, [begins, ends])
-        by_time = np.searchsorted(start, [begins - MARGIN, ends + MARGIN])
-        reach = ROWS_A_PERIOD // 2
-        by_rows = np.searchsorted(before, [before[low] - reach, before[high] + reach])
-        low, high = max(by_time[0], by_rows[0]), min(by_time[1], by_rows[1])
+    times, reach = np.append(start, ALWAYS), ROWS_A_PERIOD // 2
+    for begins, ends in pairwise([since, *inner[inner > start[first]].tolist(), ALWAYS]):
+        low, high = before[np.searchsorted(start, [begins, ends])]
+        earliest = times[max(0, np.searchsorted(before, low - reach, "right") - 1)]
+        latest = times[min(len(start), np.searchsorted(before, high + reach))]
         # With no period before it, all that is at hand helps to tell chance from company.
-        low = 0 if begins == since else low
-        yield Period(begins, ends, visits.select("visit", "start")[int(low) : int(high)])
+        earliest = rows_from if begins == since else max(earliest, begins - MARGIN, rows_from)
+        yield Period(begins, ends, (int(earliest), int(min(latest, ends + MARGIN))))
+
+
+def rows_by_minute(activity: Activity) -> pl.DataFrame:
+    """Of visits, by when they begin."""
+    visits = activity.counted_visits.with_columns(minute=pl.col("start") // MINUTE)
+    return tally(visits, "minute", total="rows").select("minute", "total")
