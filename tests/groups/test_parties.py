@@ -149,3 +149,11 @@ def test_filmed_walkers_with_their_own_labels():
 def test_companions_in_a_composed_crowd(store):
     log, true = composed_crowd(SHARED / store, seed=7)
     assert pair_scores(pairs_in(find_parties(log)), true)[2] >= 0.9
+
+
+def test_parties_do_not_depend_on_what_visitors_are_called(mall_folder):
+    log = pl.read_parquet(mall_folder / "presence.parquet")
+    plain = footfall.find_parties(log)
+    renamed = footfall.find_parties(log.with_columns(visitor="x" + pl.col("visitor").str.reverse()))
+    assert plain.height > 1000
+    assert plain["confidence"].sort().equals(renamed["confidence"].sort())

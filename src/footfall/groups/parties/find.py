@@ -13,7 +13,7 @@ from footfall.groups.parties.periods import ALWAYS, find_periods, rows_by_minute
 from footfall.groups.parties.timing import Timing
 from footfall.groups.parties.walking import walking_links
 from footfall.io.sheet import Source
-from footfall.kernels import ints
+from footfall.kernels import ints, ranges, run_edges
 from footfall.tracks.tracks import as_tracks
 from footfall.venue.projection import Projection
 from footfall.visits import counts
@@ -96,8 +96,21 @@ def _as_links(members: pl.DataFrame) -> pl.DataFrame:
     return members.select(first=first, second="visit", chance=chance)
 
 
+def _by_arrival(rows: pl.DataFrame, time: str, where: str) -> pl.DataFrame:
+    """Visits in an order that owes nothing to their ids, or parties would vary with the key."""
+    edges, times = run_edges(ints(rows["visit"])), ints(rows[time])
+    first, last = edges[:-1], edges[1:] - 1
+    route = np.add.reduceat(rows[where].to_numpy(), first)
+    order = np.lexsort((route, last - first, times[last], times[first]))
+    return rows[pl.Series(ranges(first[order], last[order] + 1)[1], dtype=pl.UInt32)]
+
+
 def _noise(logged: Logged) -> pl.DataFrame:
-    found = [Timing(logged.presence).likeliest_noise()] if logged.presence.height else []
+    found = (
+        [Timing(_by_arrival(logged.presence, "start", "place")).likeliest_noise()]
+        if logged.presence.height
+        else []
+    )
     return pl.DataFrame(found, Noise._fields, orient="row")
 
 
@@ -107,11 +120,12 @@ def _likely_links(
     """With both logs, either may link a pair."""
     found = []
     if (fixes := logged.fixes) is not None and fixes.height:
+        fixes = _by_arrival(fixes, "time", "x")
         tracks = as_tracks(fixes, projection, by="visit")
         visit = ints(fixes["visit"])[tracks.edges[:-1]]
         first, second, chance = walking_links(tracks)
         found.append(Links(visit[first], visit[second], chance))
     if logged.presence.height:
-        found.append(Timing(logged.presence).links(noise))
+        found.append(Timing(_by_arrival(logged.presence, "start", "place")).links(noise))
     frames = (pl.DataFrame(links._asdict(), _NO_LINKS.schema) for links in found)
     return pl.concat([_NO_LINKS, *frames]).filter(pl.col("chance") > 0.5)
