@@ -153,7 +153,7 @@ def test_companions_in_a_composed_crowd(store):
 
 def test_parties_do_not_depend_on_what_visitors_are_called(mall_folder):
     log = pl.read_parquet(mall_folder / "presence.parquet")
-    plain = footfall.find_parties(log)
-    renamed = footfall.find_parties(log.with_columns(visitor="x" + pl.col("visitor").str.reverse()))
+    plain = find_parties(log)
+    renamed = find_parties(log.with_columns(visitor="x" + pl.col("visitor").str.reverse()))
     assert plain.height > 1000
     assert plain["confidence"].sort().equals(renamed["confidence"].sort())

@@ -75,11 +75,12 @@ class StoredPart:
         saved = scan_parquet(rows_file(self.stem, name))
         if isinstance(wanted, pl.DataFrame):
             rows = of_visits(self._numbered(saved.drop("begins").collect()), wanted)
+            rows = in_order_of(rows, "visit")
         else:
             rows = saved.filter(pl.col("begins").is_between(*wanted, "left")).collect()
             is_counted = np.unpackbits(np.frombuffer(self.counted, np.uint8)).view(bool)
             rows = self._numbered(rows.drop("begins").filter(is_counted[ints(rows["visit"])]))
-        return [self._placed(in_order_of(rows, "visit"))]
+        return [self._placed(rows)]
 
     def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(pl.col("visit") + self.visits.start)

@@ -12,7 +12,7 @@ from footfall.analysis.work import read_record, write_record
 from footfall.io.paths import put, scan_parquet
 from footfall.kernels import Ints, ints, ranges, run_edges
 from footfall.venue.venue import PLACES, Venue
-from footfall.visits.activity import of_visits
+from footfall.visits.activity import distinct_places, of_visits
 from footfall.visits.trace import Trace
 
 _WHOLE = pl.Int64()
@@ -61,9 +61,7 @@ class SmallTrace:
 
     @classmethod
     def of(cls, trace: Trace, tallies: Counter[str]) -> Self:
-        places = len(trace.venue) + 1
-        pairs = np.sort(ints(trace.heard["visit"]) * places + ints(trace.heard["place"]))
-        visit, place = np.divmod(pairs[run_edges(pairs)[:-1]], places)
+        visit, place = distinct_places(trace.heard, len(trace.venue))
         cells = cls.empty().cells
         if trace.fixes is not None:
             inside = trace.fixes.filter(~pl.col("outside"))

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 import polars as pl
 
-from footfall.kernels import Ints, ints
+from footfall.kernels import Ints, ints, run_edges
 from footfall.tables import SECOND
 from footfall.visits.attendance import (
     VISITOR,
@@ -95,6 +95,13 @@ class Activity(Attendance):
     def routes(self) -> pl.DataFrame:
         return find_routes(self.counted_stays, self.venue, self.rules.checkins)
 
+    @cached_property
+    def places_seen(self) -> Ints:
+        """How many each counted visit has on its route."""
+        visit = distinct_places(self.routes, len(self.venue))[0]
+        numbers = ints(self.counted_visits["visit"])
+        return np.diff(np.searchsorted(visit, numbers), append=len(visit))
+
     def answer(self, questions: Sequence[Question]) -> list[pl.DataFrame]:
         return [measure(self, *arguments) for measure, *arguments in questions]
 
@@ -118,6 +125,12 @@ class Activity(Attendance):
     def joined(self, extra: pl.DataFrame) -> Self:
         visits = self.coded_visits.join(extra, extra.columns[0], "left", maintain_order="left")
         return replace(self, coded_visits=visits)
+
+
+def distinct_places(rows: pl.DataFrame, places: int) -> tuple[Ints, Ints]:
+    """Each pair of visit and place once, in order."""
+    pairs = np.sort(ints(rows["visit"]) * (places + 1) + ints(rows["place"]))
+    return np.divmod(pairs[run_edges(pairs)[:-1]], places + 1)
 
 
 def of_visits(rows: pl.DataFrame, visits: pl.DataFrame, *columns: str) -> pl.DataFrame:

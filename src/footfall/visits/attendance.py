@@ -24,7 +24,7 @@ Question = tuple[Any, ...]  # a measure, then its arguments
 
 
 class Logged(NamedTuple):
-    """Some visits' rows, in order of visit and time."""
+    """Some visits' rows. Those of one visit lie together, in order of time."""
 
     presence: pl.DataFrame  # visit, place, start, end
     fixes: pl.DataFrame | None

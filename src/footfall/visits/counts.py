@@ -53,6 +53,4 @@ def dwell_figures(counts: pl.DataFrame, key: str) -> pl.DataFrame:
 
 def with_places_seen(activity: Activity) -> pl.DataFrame:
     """The counted visits, each with the number of `places` on its route."""
-    seen = activity.routes.group_by("visit").agg(places=pl.col("place").n_unique())
-    visits = activity.counted_visits.join(seen, on="visit", how="left", maintain_order="left")
-    return visits.with_columns(pl.col("places").fill_null(0))
+    return activity.counted_visits.with_columns(places=activity.places_seen)
