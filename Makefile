@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.installed .venv/.kernels
 	$(BIN)/footfall demo
 
+# Idle threads of one process must not spin on the core that the other needs.
 test: .venv/.installed-dev .venv/.kernels
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

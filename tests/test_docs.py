@@ -21,4 +21,6 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
                 titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-                assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in titles
+                ]
