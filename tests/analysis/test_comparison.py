@@ -68,8 +68,16 @@ def test_only_the_whole_days_that_venues_share_count(venue, tmp_path):
     asked = footfall.compare([early, late], out=tmp_path / "out", from_=day(0), to=day(6))
     assert asked["venues"]["venue", "visits_per_day"].rows() == [("early", 30)]
     assert asked.manifest["left_out"] == {"late": "no log in this period"}
-    never = footfall.compare([early, late], out=tmp_path / "out", to="1999-01-01")
-    assert "No venue can be compared" in never.report.read_text()
+    page = asked.report.read_text()
+    with pytest.raises(InputError, match=f"logs run from {day(0)} to {day(34)}"):
+        footfall.compare([early, late], out=tmp_path / "out", to="1999-01-01")
+    assert asked.report.read_text() == page
+
+
+def test_a_report_with_no_venue_left_says_so(venue, tmp_path):
+    quiet = [venue(name, steady(1, 2)) for name in ("one", "other")]
+    comparison = footfall.compare(quiet, out=tmp_path / "out")
+    assert "No venue can be compared" in comparison.report.read_text()
 
 
 def test_what_is_not_alike_is_said_and_ranked_apart(venue, tmp_path):

@@ -83,6 +83,12 @@ def write_comparison(
     tasks = {name: (venues[name], own.within(period.days), own) for name, own in logged.items()}
     left_out |= {name: "no log in this period" for name in tasks if tasks[name][1].length < 1}
     tasks = {name: task for name, task in tasks.items() if name not in left_out}
+    if logged and not tasks:
+        firsts, lasts = zip(*logged.values(), strict=True)
+        raise InputError(
+            f"No venue has a whole day in this period: their logs run from {min(firsts)} "
+            f"to {max(lasts)}. Check --from and --to."
+        )
     figures = _for_each("Comparing venues", figures_of, tasks)
     left_out |= {name: f"{TOO_FEW} visitors" for name, own in figures.items() if own is None}
     tables = _joined({name: own for name, own in figures.items() if own is not None}, period)
