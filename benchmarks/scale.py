@@ -1,6 +1,6 @@
 """`analyze` from 1 to 100 million rows at one crowd density, and `update` with one more day.
 
-python benchmarks/scale.py [MILLIONS...]
+python benchmarks/scale.py [1] [10] [100] [brief]
 """
 
 import os
@@ -9,8 +9,9 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import polars as pl
-from _shared import in_own_process, mall
+from _shared import DATA, in_own_process, mall
 
 import footfall
 
@@ -57,12 +58,33 @@ def measured(folder, day):
     return rows, floor, whole, several, one_day, added
 
 
-if __name__ == "__main__":
-    os.environ["FOOTFALL_KEY"] = "benchmark"
+def brief_visits(days=365, a_day=68_500):
+    """A year of visits of four rows, with two visits to a device, as random addresses give."""
+    folder, rng = DATA / "scale-brief", np.random.default_rng(0)
+    folder.mkdir(exist_ok=True)
+    for day in range(days * (not (folder / f"{days - 1:03d}.parquet").exists())):
+        sizes = rng.geometric(1 / 4, a_day)
+        visit, steps = np.repeat(np.arange(a_day), sizes), rng.integers(30, 400, sizes.sum())
+        start = 1_767_600_000 + day * 86_400 + rng.integers(0, 43_200, a_day)
+        start -= steps.cumsum()[sizes.cumsum() - sizes]
+        rows = {
+            "visitor": rng.integers(0, a_day * days * 6 // 10, a_day)[visit],
+            "time": start[visit] + steps.cumsum(),
+            "dwell": steps // 2,
+            "place": (200 * rng.random(len(visit)) ** 2).astype(int),
+        }
+        pl.DataFrame(rows).sort("time").write_parquet(folder / f"{day:03d}.parquet")
+    with tempfile.TemporaryDirectory() as scratch:
+        took, peak = timed("analyze", folder, "--timezone", "UTC", "--out", f"{scratch}/out")
+        visits, visitors = footfall.Analysis(f"{scratch}/out")["summary"].row(0)[:2]
+    print(f"{visits:,} brief visits by {visitors:,} visitors: {took:.0f} s, {peak:.1f} GB")
+
+
+def malls(sizes):
     print("| Rows | Polars | `analyze` | `--workers 2` | The day alone | `update` | Growth |")
     print("|---" * 7 + "|")
     before = None
-    for millions in map(int, sys.argv[1:] or MALLS):
+    for millions in sizes:
         visitors, days = MALLS[millions]
         folder = mall(f"scale-{millions}", visitors=visitors, days=days, tables=["presence"])
         rows, *runs = measured(folder, next_day(folder, days))
@@ -70,3 +92,11 @@ if __name__ == "__main__":
         growth = f"{runs[1][0] / before:.1f}×" if before else ""
         print(f"| {rows / 1e6:.1f} million |", " | ".join([*cells, growth]), "|", flush=True)
         before = runs[1][0]
+
+
+if __name__ == "__main__":
+    os.environ["FOOTFALL_KEY"] = "benchmark"
+    wanted = sys.argv[1:] or [*map(str, MALLS), "brief"]
+    malls([int(each) for each in wanted if each != "brief"])
+    if "brief" in wanted:
+        brief_visits()
