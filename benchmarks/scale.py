@@ -97,6 +97,7 @@ def malls(sizes):
 if __name__ == "__main__":
     os.environ["FOOTFALL_KEY"] = "benchmark"
     wanted = sys.argv[1:] or [*map(str, MALLS), "brief"]
-    malls([int(each) for each in wanted if each != "brief"])
+    if sizes := [int(each) for each in wanted if each != "brief"]:
+        malls(sizes)
     if "brief" in wanted:
         brief_visits()

@@ -23,15 +23,10 @@ setup = (
     f"small = pl.read_parquet('{files['presence.parquet']}', n_rows=5000)\n"
     f"footfall.traffic.all_tables(footfall.find_visits(small, {options}))"
 )
-print("file              polars  footfall  ratio  peak GB | analyze  peak GB")
+print("file              polars  footfall  ratio  peak GB")
 for name, path in files.items():
     read = f"pl.read_{path.suffix[1:]}('{path}')"
     floor, _ = in_own_process("import polars as pl", f"{read}.sort('visitor', 'time')")
     work = f"footfall.traffic.all_tables(footfall.find_visits('{path}', {options}))"
     ours, peak = in_own_process(setup, work)
-    whole = f"footfall.analyze('{path}', out='{DATA}/results', {options})"
-    all_in, all_peak = in_own_process(
-        "import footfall, os; os.environ['FOOTFALL_KEY'] = 'k'", whole
-    )
-    print(f"{name:17} {floor:5.1f}s {ours:8.1f}s {ours / floor:6.1f} {peak:8.1f}", end=" | ")
-    print(f"{all_in:6.1f}s {all_peak:8.1f}")
+    print(f"{name:17} {floor:5.1f}s {ours:8.1f}s {ours / floor:6.1f} {peak:8.1f}")
