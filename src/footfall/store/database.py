@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,8 +73,22 @@ class Database(ABC):
     def _run(self, statement: str, *values: Any) -> list[Any]: ...
 
     @abstractmethod
-    def _transaction(self) -> AbstractContextManager[None]:
+    def _begin(self) -> None:
+        """Open a transaction, once no other writer has one."""
+
+    @abstractmethod
+    def _in_transaction(self) -> bool: ...
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
         """Writers take turns, so that numbers are committed in the order they were given out."""
+        try:
+            self._begin()
+            yield
+            self._run("COMMIT")
+        finally:
+            if self._in_transaction():
+                self._run("ROLLBACK")
 
     @abstractmethod
     def _events_of(self, mark: int) -> str:

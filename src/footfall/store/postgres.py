@@ -2,8 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import Any
 
@@ -120,16 +119,12 @@ class Postgres(Database):
     def _run(self, statement: str, *values: Any) -> list[Any]:
         return self._connection.run(statement, values)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _begin(self) -> None:
         self._run("BEGIN")
-        try:
-            self._run("UPDATE head SET version = version + 1")
-            yield
-            self._run("COMMIT")
-        finally:
-            if self._connection.in_transaction:
-                self._run("ROLLBACK")
+        self._run("UPDATE head SET version = version + 1")
+
+    def _in_transaction(self) -> bool:
+        return self._connection.in_transaction
 
     def version(self) -> int:
         return self._one("SELECT version FROM head")

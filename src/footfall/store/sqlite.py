@@ -3,8 +3,7 @@
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -84,15 +83,11 @@ class SQLite(Database):
         except sqlite3.DatabaseError as problem:
             raise UnavailableError(str(problem)) from None
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _begin(self) -> None:
         self._run("BEGIN IMMEDIATE")
-        try:
-            yield
-            self._run("COMMIT")
-        finally:
-            if self._connection.in_transaction:
-                self._run("ROLLBACK")
+
+    def _in_transaction(self) -> bool:
+        return self._connection.in_transaction
 
     def version(self) -> int:
         return self._one("PRAGMA data_version")
