@@ -6,6 +6,8 @@ SECOND = 1_000_000  # times are whole microseconds throughout
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+YEAR = 366 * DAY
+ALWAYS = 1 << 62  # later than any time, with room to add to it
 
 MIN_VISITORS = 5  # no figure for fewer is passed on
 

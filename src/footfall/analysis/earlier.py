@@ -9,12 +9,12 @@ from footfall.analysis.parting import Parting, Reuse
 from footfall.analysis.results import Results
 from footfall.analysis.stock import Stock
 from footfall.groups.parties.find import Settled
-from footfall.groups.parties.periods import ALWAYS, MARGIN
+from footfall.groups.parties.periods import MARGIN
 from footfall.io.damage import is_sound
 from footfall.io.ids import positions_among
 from footfall.kernels import ints
 from footfall.store.history import History
-from footfall.tables import SECOND
+from footfall.tables import ALWAYS, SECOND
 from footfall.visits.attendance import VISITOR, Attendance
 
 _OF_MODELS = (

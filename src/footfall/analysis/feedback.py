@@ -18,13 +18,12 @@ from footfall.store import events
 from footfall.store.database import Database, UnavailableError, open_database, url_of
 from footfall.store.key import LIVE_PREFIX
 from footfall.store.shield import Shield
-from footfall.tables import DAY, SECOND, RowCounts
+from footfall.tables import SECOND, YEAR, RowCounts
 from footfall.wording import counted
 
 _A_READ = 200_000  # events: an erasure waits for a read to end
 _MOST_NEW = 16  # context columns
 _COMMON = 0.01  # the share of live interactions that a new column must be in
-_YEAR = 366 * DAY
 
 
 def read_live_events(
@@ -107,4 +106,4 @@ def _context_columns(contexts: list[dict[str, str]], known: list[str]) -> list[s
 def _plausible_span(stock: Stock) -> tuple[int, int]:
     now = 0 if stock.clock.elapsed else time.time_ns() // 1000
     first, last = stock.span() or (now, now)
-    return first - _YEAR, max(last, min(now, last + 20 * _YEAR)) + _YEAR
+    return first - YEAR, max(last, min(now, last + 20 * YEAR)) + YEAR

@@ -15,11 +15,10 @@ from footfall.io.strays import STRAY, check_span, kept_span
 from footfall.options import AnalysisOptions
 from footfall.store.database import UnavailableError, has_default_database, open_database, url_of
 from footfall.store.shield import Shield
-from footfall.tables import DAY, LOGS, SECOND
+from footfall.tables import ALWAYS, DAY, LOGS, SECOND, YEAR
 
 EXPIRED = "older than --retention"
 _EVENTS = (*LOGS, "searches", "interactions", "labels")
-_YEAR = 366 * DAY
 
 
 def prune(stock: Stock, options: AnalysisOptions, shield: Shield, into: Path) -> Shield:
@@ -74,7 +73,7 @@ def _account(stock: Stock, removed: Counter[str], reason: str) -> None:
 def _remove_strays(stock: Stock, log: str, into: Path) -> None:
     history = stock.history
     first, last = history.span(log)
-    if last - first > _YEAR:
+    if last - first > YEAR:
         days = history.scan(log).group_by(pl.col("time") // DAY).len().collect(engine="streaming")
         first, last = kept_span(*days.get_columns())
         check_span(f"The {log} log", first, last)
@@ -84,7 +83,7 @@ def _remove_strays(stock: Stock, log: str, into: Path) -> None:
 def _remove_expired(stock: Stock, before: int, into: Path) -> None:
     history = stock.history
     known = history.ids(_EVENTS)
-    _account(stock, _keep_between(stock, list(_EVENTS), before, 1 << 62, into), EXPIRED)
+    _account(stock, _keep_between(stock, list(_EVENTS), before, ALWAYS, into), EXPIRED)
     left = history.ids(_EVENTS).implode()
     gone = known.filter(~known.is_in(left)).implode()
     # What describes or links someone goes with their last row. Staff stay listed as such.

@@ -13,7 +13,7 @@ from footfall.io.numbers import AmbiguousError
 from footfall.io.times import parse_times
 from footfall.kernels import Bools, Ints, frozen, ints
 from footfall.options import ReadOptions, VisitOptions, flag, parsed, time_of_day
-from footfall.tables import DAY, SECOND
+from footfall.tables import ALWAYS, DAY, SECOND
 from footfall.wording import quoted
 
 _WEEKDAYS = ("mo", "tu", "we", "th", "fr", "sa", "su")
@@ -64,10 +64,15 @@ class Calendar:
         return not self.clock.elapsed
 
     @property
+    def period(self) -> tuple[int, int]:
+        """From --from, and up to --to."""
+        since = -ALWAYS if self.since is None else self.since
+        return since, ALWAYS if self.until is None else self.until
+
+    @property
     def in_period(self) -> pl.Expr:
-        """Whether a visit's `start` lies between --from and --to."""
-        since, until = (-1 << 62 if self.since is None else self.since), self.until
-        return pl.col("start").is_between(since, 1 << 62 if until is None else until, "left")
+        """Whether a visit's `start` lies in it."""
+        return pl.col("start").is_between(*self.period, "left")
 
     def wall(self, times: pl.Series) -> pl.Series:
         return times.to_frame().lazy().select(self.clock.to_wall(pl.first())).collect().to_series()

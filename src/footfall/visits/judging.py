@@ -50,7 +50,7 @@ def judged(
     runs = with_returns(runs, calendar, extent.first_day)
     start, end = ints(runs["start"]), ints(runs["end"])
     is_open = calendar.is_open(ints(runs["wall"]), end - start)
-    since, until = _period(calendar, extent)
+    since, until = calendar.period
     reasons = {"before --from": start < since, "after --to": start >= until}
     account, is_counted = Account(), np.ones(runs.height, bool)
     for reason, left_out in (reasons | {"outside opening hours": ~is_open}).items():
@@ -99,12 +99,6 @@ def attendance_of(
         )
     if calendar.since is None and calendar.until is None:
         return whole
-    (first, last), (since, until) = extent.span, _period(calendar, extent)
+    (first, last), (since, until) = extent.span, calendar.period
     span = max(first, since), min(last, until - 1)
     return replace(whole, calendar=calendar, span=span, uncut=whole)
-
-
-def _period(calendar: Calendar, extent: Extent) -> tuple[int, int]:
-    first, last = extent.span
-    since = first if calendar.since is None else calendar.since
-    return since, last + 1 if calendar.until is None else calendar.until

@@ -9,11 +9,12 @@ import polars as pl
 from footfall import progress
 from footfall.groups.parties.echoes import Noise
 from footfall.groups.parties.links import Links, join_links
-from footfall.groups.parties.periods import ALWAYS, find_periods, rows_by_minute
+from footfall.groups.parties.periods import find_periods, rows_by_minute
 from footfall.groups.parties.timing import Timing
 from footfall.groups.parties.walking import walking_links
 from footfall.io.sheet import Source
 from footfall.kernels import ints, ranges, run_edges
+from footfall.tables import ALWAYS
 from footfall.tracks.tracks import as_tracks
 from footfall.venue.projection import Projection
 from footfall.visits import counts

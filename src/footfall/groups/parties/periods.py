@@ -11,12 +11,11 @@ import numpy as np
 import polars as pl
 
 from footfall.kernels import ints
-from footfall.tables import HOUR, MINUTE
+from footfall.tables import ALWAYS, HOUR, MINUTE
 from footfall.visits.activity import Activity
 from footfall.visits.attendance import Attendance
 from footfall.visits.tally import tally
 
-ALWAYS = 1 << 62
 ROWS_A_PERIOD = 1_500_000  # the last has up to twice as many
 MARGIN = 6 * HOUR  # on either side, unless that is over half a period's rows
 
