@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,7 @@ class Parting:
         edges = edges or roster.divided(ROWS_A_PART)
         folder.mkdir(parents=True, exist_ok=True)
         firsts = roster.ids.gather(edges[1:-1]).to_list()
-        write_record(folder / _INDEX, {"stamp": self._stamp(), "later_parts_begin_at": firsts})
+        write_record(folder / _INDEX, {"stamp": self._stamp, "later_parts_begin_at": firsts})
         workers.check_access(folder / _INDEX)
         stems = {folder / f"{n:04d}": range(*pair) for n, pair in enumerate(pairwise(edges))}
         undone = [stem for stem in stems if not traces.beside(stem, traces.RECORD).exists()]
@@ -87,6 +88,7 @@ class Parting:
         self.files = {CACHE + path.name: path for path in kept}
         return self._joined(stems, workers, work)
 
+    @cached_property
     def _stamp(self) -> str:
         """Of all but the rows that a trace depends on."""
         terms = self.terms
@@ -99,7 +101,7 @@ class Parting:
     def _cached_edges(self, reuse: Reuse) -> list[int] | None:
         """Where the earlier parts begin among today's visitors, if their traces can be used."""
         index = is_sound(file := reuse.folder / CACHE / _INDEX) and read_record(file)
-        if not index or index["stamp"] != self._stamp() or _has_blanks(self._history):
+        if not index or index["stamp"] != self._stamp or _has_blanks(self._history):
             return None
         first, last = self.roster.span
         firsts = pl.Series(index["later_parts_begin_at"], dtype=pl.String)

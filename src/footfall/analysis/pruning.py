@@ -15,7 +15,7 @@ from footfall.io.strays import STRAY, check_span, kept_span
 from footfall.options import AnalysisOptions
 from footfall.store.database import UnavailableError, has_default_database, open_database, url_of
 from footfall.store.shield import Shield
-from footfall.tables import ALWAYS, DAY, LOGS, SECOND, YEAR
+from footfall.tables import ALWAYS, DAY, LOGS, SCHEMAS, SECOND, YEAR
 
 EXPIRED = "older than --retention"
 _EVENTS = (*LOGS, "searches", "interactions", "labels")
@@ -25,7 +25,7 @@ def prune(stock: Stock, options: AnalysisOptions, shield: Shield, into: Path) ->
     """Returns a shield that also knows the ids that were linked to those left out."""
     history = stock.history
     shield = shield.widened(history.read("links"))
-    ids = history.ids()
+    ids = history.ids(() if shield.is_open else SCHEMAS)
     left_out = pl.DataFrame({"id": ids, "reason": shield.leaves_out(ids)}).drop_nulls()
     for (reason,), own in left_out.group_by("reason"):
         shield = shield.leaving_out(set(shield.hashes(own["id"])), reason)

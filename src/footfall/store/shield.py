@@ -144,7 +144,7 @@ class Shield:
     def leaves_out(self, names: pl.Series) -> pl.Series:
         """Why each of these ids is left out, or null. Give distinct ones: they may be hashed."""
         reasons = pl.Series(dtype=pl.String).extend_constant(None, len(names))
-        if self._is_open:
+        if self.is_open:
             return reasons
         hashes = self.hashes(names)
         for reason in (OPTED_OUT, ERASED):
@@ -157,7 +157,8 @@ class Shield:
         return reasons
 
     @property
-    def _is_open(self) -> bool:
+    def is_open(self) -> bool:
+        """Whether it leaves nobody out."""
         return not (self._erasures or any(self._hashes.values()))
 
     def leaving_out(self, hashes: Collection[str], reason: str = ERASED) -> Self:
@@ -167,7 +168,7 @@ class Shield:
 
     def widened(self, links: pl.DataFrame | None) -> Self:
         """With the logins and devices that go with those left out."""
-        if links is None or self._is_open:
+        if links is None or self.is_open:
             return self
         pairs, wider = links.select(pl.col("id", "visitor").cast(pl.String)), self
         for (reason,), own in taken_along(pairs, *map(self.leaves_out, pairs)).group_by("why"):
