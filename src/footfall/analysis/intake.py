@@ -58,10 +58,10 @@ class Intake:
         heads = {name: tables.pop(name) for name in batches}
         self._add_tables(tables)
         for log, (name, rest, taken) in batches.items():
-            done = self._resume(log)
-            if not done:
-                self._add_batch(heads.pop(log), 0)
-            elif heads.pop(log) and done > 1:
+            if not (done := self._resume(log)):
+                self._add_batch(heads[log], 0)
+            del heads[log]
+            if done > 1:
                 self._recall_spellings(self._stock.history)
                 rest = self._reader.batches(
                     sources[name], *schemas_of(name), rows=ROWS_A_BATCH, skip=taken + done - 1

@@ -108,8 +108,10 @@ def _compared(activity: Attendance) -> pl.DataFrame:
     seen = activity.measure(_arrivals, begins.tobytes(), ends.tobytes(), by_day)
     seen = seen.with_columns(day=table["day"].gather(seen["reading"]))
     seen = seen.filter(usable[ints(seen["reading"])])
-    of_kind = (pl.col("visits").filter(kind=kind).sum() for kind in (VISITOR, STAFF))
-    seen = seen.group_by("day").agg(visits=next(of_kind), staff_entries=next(of_kind))
+    visits = pl.col("visits")
+    seen = seen.group_by("day").agg(
+        visits=visits.filter(kind=VISITOR).sum(), staff_entries=visits.filter(kind=STAFF).sum()
+    )
     counted = table.filter(usable).group_by("day")
     days = counted.agg(pl.col("entries").sum(), readings=pl.len()).join(seen, on="day")
     # A day on which either saw nobody is an outage, and says nothing of the factor.

@@ -1,7 +1,5 @@
 """Places that are visited together."""
 
-from operator import eq, ne
-
 import numpy as np
 import polars as pl
 
@@ -22,7 +20,8 @@ def together(activity: Attendance) -> pl.DataFrame:
     days that both were there.
     """
     count, pairs = len(activity.venue), activity.measure(_pair_counts)
-    alone, table = (pairs.filter(same(pl.col("place"), pl.col("other"))) for same in (eq, ne))
+    is_alone = pl.col("place") == pl.col("other")
+    alone, table = pairs.filter(is_alone), pairs.filter(~is_alone)
     first, second, both = (ints(table[name]) for name in ("place", "other", "visits"))
     visits_to = np.bincount(ints(alone["place"]), ints(alone["visits"]), count)
     exposure = Exposure(activity)

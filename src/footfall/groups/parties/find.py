@@ -106,12 +106,12 @@ def _by_arrival(rows: pl.DataFrame, time: str, where: str) -> pl.DataFrame:
     return rows[pl.Series(ranges(first[order], last[order] + 1)[1], dtype=pl.UInt32)]
 
 
+def _timing(logged: Logged) -> Timing:
+    return Timing(_by_arrival(logged.presence, "start", "place"))
+
+
 def _noise(logged: Logged) -> pl.DataFrame:
-    found = (
-        [Timing(_by_arrival(logged.presence, "start", "place")).likeliest_noise()]
-        if logged.presence.height
-        else []
-    )
+    found = [_timing(logged).likeliest_noise()] if logged.presence.height else []
     return pl.DataFrame(found, Noise._fields, orient="row")
 
 
@@ -127,6 +127,6 @@ def _likely_links(
         first, second, chance = walking_links(tracks)
         found.append(Links(visit[first], visit[second], chance))
     if logged.presence.height:
-        found.append(Timing(_by_arrival(logged.presence, "start", "place")).links(noise))
+        found.append(_timing(logged).links(noise))
     frames = (pl.DataFrame(links._asdict(), _NO_LINKS.schema) for links in found)
     return pl.concat([_NO_LINKS, *frames]).filter(pl.col("chance") > 0.5)
